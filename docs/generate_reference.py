@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import typer
-
 import deciban as db
 from deciban.cli.app import build_app
 
@@ -28,8 +26,8 @@ def _row(parameter: Any) -> str:
         name = (parameter.metavar or parameter.name).upper()
     else:
         name = " ".join([*parameter.opts, *filter(None, [parameter.metavar])])
-    default = parameter.default
-    shown = f" Default: {default}." if default and not callable(default) else ""
+    default = parameter.to_info_dict()["default"]
+    shown = f" Default: {default}." if default else ""
     return "| `{}` | {} |".format(
         *(c.replace("|", "\\|") for c in (name, f"{parameter.help or ''}{shown}"))
     )
@@ -40,7 +38,7 @@ def _option(row: str) -> str:
 
 
 def commands_page() -> str:
-    commands = dict(_commands(typer.main.get_command(build_app())))
+    commands = dict(_commands(build_app()))
     rows = {name: list(map(_row, command.params)) for name, command in commands.items()}
     times = Counter(row for each in rows.values() for row in each if row.startswith("| `-"))
     # An option that means two things is shared only in its commoner sense.

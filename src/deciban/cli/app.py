@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, NoReturn
 
-import typer
+import click
 
 import deciban
 from deciban.cli.flags import as_flag
-from deciban.cli.groups import with_groups_flattened
+from deciban.cli.parameters import EXIT_INTERRUPTED, Command, Option, as_command
 from deciban.core.errors import DecibanError
 from deciban.core.options import options_spelt
 
@@ -28,46 +28,53 @@ COMMANDS = {
 EXIT_BAD_INPUT = 2
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"deciban {deciban.__version__}")
-        raise typer.Exit
-
-
 def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    context: click.Context,
+    version: Annotated[bool, Option(help="Show the version.")] = False,
+    install_completion: Annotated[
+        bool, Option(help="Install completion for the current shell.")
+    ] = False,
+    show_completion: Annotated[
+        bool, Option(help="Show completion for the current shell, to copy it or change it.")
     ] = False,
 ) -> None:
     """Decide between hypotheses from evidence that arrives a piece at a time.
 
     Try: deciban ask voight-kampff
     """
+    if version:
+        print(f"deciban {deciban.__version__}")
+    elif install_completion or show_completion:
+        from deciban.cli import completion
 
-
-def build_app(first_argument: str = "") -> typer.Typer:
-    """The application. If the first argument names a command, only that one is loaded.
-
-    A command's module holds a function `command`, or a Typer `app` if it has subcommands, and
-    may hold click `CONTEXT_SETTINGS`.
-    """
-    app = typer.Typer(
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
-    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
-    for name in [first_argument] if first_argument in panels else panels:
-        module = import_module(f"deciban.cli.commands.{name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name, rich_help_panel=panels[name])
+        if install_completion:
+            path = completion.install(context.command)
+            print(f"Saved as {path}. Completion starts in the next terminal that you open.")
         else:
-            settings = getattr(module, "CONTEXT_SETTINGS", None)
-            register = app.command(name, rich_help_panel=panels[name], context_settings=settings)
-            register(with_groups_flattened(module.command))
+            print(completion.script(context.command))
+    elif context.invoked_subcommand is None:
+        click.echo(context.get_help())
+        context.exit(EXIT_BAD_INPUT)
+    else:
+        return
+    context.exit()
+
+
+def _load(name: str) -> Command:
+    """A command's module holds a function `command`, and may hold click `CONTEXT_SETTINGS` and
+    a list of `SUBCOMMANDS`.
+    """
+    module = import_module(f"deciban.cli.commands.{name}")
+    settings = getattr(module, "CONTEXT_SETTINGS", None)
+    return as_command(module.command, name, settings, getattr(module, "SUBCOMMANDS", ()))
+
+
+def build_app(first_argument: str = "") -> Command:
+    """The application. If the first argument names a command, only that one is loaded."""
+    names = [name for panel in COMMANDS.values() for name in panel]
+    commands = [_load(name) for name in ([first_argument] if first_argument in names else names)]
+    app = as_command(_root, "deciban", {"help_option_names": ["-h", "--help"]}, commands)
+    app.sections = COMMANDS
     return app
 
 
@@ -82,7 +89,17 @@ def run(arguments: Sequence[str]) -> None:
     """Run one command line. It ends by raising `SystemExit`."""
     try:
         with options_spelt(as_flag):
-            build_app(arguments[0] if arguments else "")(list(arguments), prog_name="deciban")
+            app = build_app(arguments[0] if arguments else "")
+            sys.exit(app.main(list(arguments), prog_name="deciban", standalone_mode=False))
+    except click.UsageError as error:
+        from deciban.cli.help import print_usage_error
+
+        print_usage_error(error)
+        sys.exit(EXIT_BAD_INPUT)
+    except (click.Abort, KeyboardInterrupt) as error:
+        if isinstance(error.__cause__, EOFError):
+            _fail("The input ended early.")
+        sys.exit(EXIT_INTERRUPTED)
     except DecibanError as error:
         _fail(str(error))
     except OSError as error:

@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import deciban as db
 from deciban.cli.options import UnknownOption
+from deciban.cli.parameters import Argument, Option
 
 CasesArgument = Annotated[
     str,
-    typer.Argument(help="A table with a row for each case, or a casebook; - is standard input."),
+    Argument(help="A table with a row for each case, or a casebook; - is standard input."),
 ]
 
 
@@ -20,21 +19,19 @@ class CaseOptions:
     """Which cases to take, and how much each row counts."""
 
     weight: Annotated[
-        str | None, typer.Option(metavar="COL", help="Counts of identical rows, or survey weights.")
+        str | None, Option(metavar="COL", help="Counts of identical rows, or survey weights.")
     ] = None
     survey_weights: Annotated[
-        bool, typer.Option("--survey-weights", help="Whole-number weights are not counts.")
+        bool, Option("--survey-weights", help="Whole-number weights are not counts.")
     ] = False
     models: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--model", metavar="TITLE", help="Take a casebook's cases of this title. Repeatable."
         ),
     ] = None
     unknown: UnknownOption = "error"
-    long: Annotated[bool, typer.Option("--long", help="Read (case, question, answer) rows.")] = (
-        False
-    )
+    long: Annotated[bool, Option("--long", help="Read (case, question, answer) rows.")] = False
 
     def keywords(self) -> dict[str, Any]:
         """The library's arguments."""

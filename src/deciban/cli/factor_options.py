@@ -8,10 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
-
 from deciban.cli.options import RuleOptions, given
 from deciban.cli.output import Expectation, Output
+from deciban.cli.parameters import Option
 from deciban.cli.table_options import TableOptions
 from deciban.core.errors import DecibanError, listed, quoted
 from deciban.core.numbers import parse_number
@@ -21,19 +20,19 @@ from deciban.core.weighing import Weighing
 # Lets a negative number through as an argument, so that it gets a message of its own.
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 
-file_option = partial(typer.Option, rich_help_panel="From a file")
-order_option = partial(typer.Option, rich_help_panel="As data arrives")
-plan_option = partial(typer.Option, rich_help_panel="Planning a study")
+file_option = partial(Option, panel="From a file")
+order_option = partial(Option, panel="As data arrives")
+plan_option = partial(Option, panel="Planning a study")
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 Alternative = Annotated[
     Literal["two-sided", "greater", "less"] | None,
-    typer.Option(help="greater: the first (or the rate) is above the second (or the null)."),
+    Option(help="greater: the first (or the rate) is above the second (or the null)."),
 ]
 Margin = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="PERCENT", help="What null must rule out, relative to what is stated. Default 1%."
     ),
 ]
@@ -94,7 +93,7 @@ class Verdict(RuleOptions, Expectation, Output):
 
     compare_p: Annotated[
         bool,
-        typer.Option("--compare-p", help="Add the p-value, and how often peeking at it misleads."),
+        Option("--compare-p", help="Add the p-value, and how often peeking at it misleads."),
     ] = False
 
     def settings(self, hypotheses: Sequence[str]) -> dict[str, Any]:

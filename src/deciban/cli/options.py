@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
-
 import deciban as db
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.stopping import Thresholds
 from deciban.storage.example_files import example_paths
 
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -55,11 +54,11 @@ class RuleOptions:
 
     prior: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=P", help="Set a prior; the others share the rest. Repeatable."),
+        Option(metavar="NAME=P", help="Set a prior; the others share the rest. Repeatable."),
     ] = None
     threshold: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="[NAME=]DB",
             help="The evidence for a verdict: 20 (dB), 95% or 19:1. Repeatable.",
         ),
@@ -79,19 +78,19 @@ class ModelOptions(RuleOptions):
     """Changes to a model, for this run only."""
 
     max_questions: Annotated[
-        int | None, typer.Option(metavar="N", help="Ask at most this many questions.")
+        int | None, Option(metavar="N", help="Ask at most this many questions.")
     ] = None
     max_cost: Annotated[
-        float | None, typer.Option(metavar="C", help="Spend at most this much on questions.")
+        float | None, Option(metavar="C", help="Spend at most this much on questions.")
     ] = None
 
     actions: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Actions, with the loss of each under each hypothesis."),
+        Option(metavar="FILE", help="Actions, with the loss of each under each hypothesis."),
     ] = None
     ask_all: Annotated[
         bool,
-        typer.Option("--ask-all", help="Never settle: ask until a verdict or the last question."),
+        Option("--ask-all", help="Never settle: ask until a verdict or the last question."),
     ] = False
 
     def load(self, source: str) -> "db.Model":
@@ -113,36 +112,36 @@ class ModelOptions(RuleOptions):
         }
 
 
-def _model_names(incomplete: str) -> list[str]:
+def _model_names(context: object, parameter: object, incomplete: str) -> list[str]:
     """Shipped examples and paths, for shell completion."""
     files = sorted(glob.glob(glob.escape(incomplete) + "*"))  # noqa: PTH207
     return [name for name in example_paths() if name.startswith(incomplete)] + files
 
 
-MODEL_ARGUMENT = typer.Argument(
+MODEL_ARGUMENT = Argument(
     metavar="MODEL",
     help="A model file, or the name of a shipped example.",
-    autocompletion=_model_names,
+    complete=_model_names,
 )
 ModelArgument = Annotated[str, MODEL_ARGUMENT]
 AnswersArgument = Annotated[
     list[str] | None,
-    typer.Argument(
+    Argument(
         metavar="[QUESTION=ANSWER]...",
         help="Such as q1=no, spin=red@5 (five times) or q1=yes:0.8,no:0.2 (unsure).",
     ),
 ]
 UnknownOption = Annotated[
     Literal["error", "skip"],
-    typer.Option(help="Refuse an answer that the model does not know, or treat it as missing."),
+    Option(help="Refuse an answer that the model does not know, or treat it as missing."),
 ]
 ForOption = Annotated[
     str | None,
-    typer.Option("--for", metavar="HYPOTHESIS", help="Follow this hypothesis, whoever leads."),
+    Option("--for", metavar="HYPOTHESIS", help="Follow this hypothesis, whoever leads."),
 ]
 OrderOption = Annotated[
     Literal["best", "file"],
-    typer.Option(help="Ask the most telling question first, or keep the table's order."),
+    Option(help="Ask the most telling question first, or keep the table's order."),
 ]
 
 
@@ -150,10 +149,10 @@ OrderOption = Annotated[
 class LabelOptions:
     """Where a table of cases has its truth and its weights."""
 
-    label: Annotated[str, typer.Option(metavar="COL", help="The column that holds the truth.")]
+    label: Annotated[str, Option(metavar="COL", help="The column that holds the truth.")]
     weight: Annotated[
-        str | None, typer.Option(metavar="COL", help="Counts of identical rows, or survey weights.")
+        str | None, Option(metavar="COL", help="Counts of identical rows, or survey weights.")
     ] = None
     survey_weights: Annotated[
-        bool, typer.Option("--survey-weights", help="Whole-number weights are not counts.")
+        bool, Option("--survey-weights", help="Whole-number weights are not counts.")
     ] = False

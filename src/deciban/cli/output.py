@@ -1,14 +1,14 @@
 """Showing a result, and the exit status that reports its verdict."""
 
 import json
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from deciban.cli.parameters import Option
 from deciban.core.errors import at
 from deciban.core.labels import find_name
 from deciban.core.result import Result
@@ -21,7 +21,7 @@ EXIT_NO_VERDICT = 3
 class JsonOption:
     """The choice between text and JSON."""
 
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False
 
     def show(self, result: Result, saved_as: Path | None = None) -> None:
         """Print the result, and for a person where it was saved."""
@@ -42,10 +42,10 @@ class Output(JsonOption):
     """Where a result goes: the terminal, and perhaps a chart and a report."""
 
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the charts as .png, .svg or .html.")
+        Path | None, Option(metavar="FILE", help="Save the charts as .png, .svg or .html.")
     ] = None
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Save one self-contained page.")
+        Path | None, Option(metavar="FILE.html", help="Save one self-contained page.")
     ] = None
 
     def __post_init__(self) -> None:
@@ -74,7 +74,7 @@ class Expectation:
 
     expect: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Exit 0 for this verdict, 1 for another, 3 for none."),
+        Option(metavar="NAME", help="Exit 0 for this verdict, 1 for another, 3 for none."),
     ] = None
 
     def expected(self, hypotheses: Sequence[str]) -> str | None:
@@ -85,4 +85,4 @@ class Expectation:
     def exit_for(self, verdict: str | None, hypotheses: Sequence[str]) -> None:
         """End with the status that reports the verdict, if one was expected."""
         if (expected := self.expected(hypotheses)) is not None and verdict != expected:
-            raise typer.Exit(EXIT_NO_VERDICT if verdict is None else EXIT_OTHER_VERDICT)
+            sys.exit(EXIT_NO_VERDICT if verdict is None else EXIT_OTHER_VERDICT)

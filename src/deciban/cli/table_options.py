@@ -2,18 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
-import typer
-
+from deciban.cli.parameters import Option
 from deciban.tables.options import Reading
 
 if TYPE_CHECKING:
     from deciban.tables.table import Table
 
 
-def _option(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Reading the file")
+def _option(metavar: str | None, help: str, *names: str) -> Option:
+    return Option(*names, metavar=metavar, help=help, panel="Reading the file")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +36,13 @@ class TableOptions:
     skip_rows: Annotated[int | None, _option("N", "The number of rows above the header.")] = None
     header_rows: Annotated[int | None, _option("N", "The number of rows in the header.")] = None
     no_header: Annotated[
-        bool, _option("", "The first row is data; columns are column_1, ...", "--no-header")
+        bool, _option(None, "The first row is data; columns are column_1, ...", "--no-header")
     ] = False
     skip_footer: Annotated[
         int | None, _option("N", "The number of rows at the end that are not data.")
     ] = None
     exact_labels: Annotated[
-        bool, _option("", "Keep labels apart that differ only in case.", "--exact-labels")
+        bool, _option(None, "Keep labels apart that differ only in case.", "--exact-labels")
     ] = False
 
     def keywords(self) -> Reading:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import typer
-
 from deciban import factors
 from deciban.cli import factor_options as shared
 from deciban.cli.factor_options import Data, Grouping, Verdict, plan_option, refuse
 from deciban.cli.options import given
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError
 from deciban.core.result import Result
 from deciban.factors.base.comparison import BETTER_EQUAL_OR_WORSE, EFFECT_OR_NULL
@@ -23,20 +22,20 @@ class Settings:
     alternative: shared.Alternative = None
     margin: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="LIFT", help="A relative lift too small to matter: weigh better, equal, worse."
         ),
     ] = None
     scale: Annotated[
-        float | None, typer.Option(help="The prior's deviation of the log odds ratio. Default 0.5.")
+        float | None, Option(help="The prior's deviation of the log odds ratio. Default 0.5.")
     ] = None
     split: Annotated[
         str | None,
-        typer.Option(metavar="SHARE", help="The share of trials planned for A. Default 50%."),
+        Option(metavar="SHARE", help="The share of trials planned for A. Default 50%."),
     ] = None
     concentration: Annotated[
         float | None,
-        typer.Option(help="With --paired, both parameters of the Beta prior. Default 1."),
+        Option(help="With --paired, both parameters of the Beta prior. Default 1."),
     ] = None
 
 
@@ -75,7 +74,7 @@ def _from_counts(counts: list[Any], paired: bool, settings: dict[str, Any]) -> R
 def command(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(
+        Argument(
             metavar="[SUCCESSES TRIALS SUCCESSES TRIALS | FILE]",
             help="The counts of A, of B and of any other arms, or a file of rows.",
         ),
@@ -83,7 +82,7 @@ def command(
     *,
     paired: Annotated[
         bool,
-        typer.Option(
+        Option(
             "--paired",
             help="The same items in both groups; or counts of both, A only, B only, neither.",
         ),

@@ -5,12 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.commands.cases import DEFAULT_CASEBOOK
 from deciban.cli.options import MODEL_ARGUMENT, ForOption, ModelOptions, OrderOption, Seed
 from deciban.cli.output import Expectation, Output
+from deciban.cli.parameters import Option
 from deciban.core.errors import DecibanError, quoted
 
 if TYPE_CHECKING:
@@ -58,18 +57,18 @@ def command(
     model: Annotated[str | None, MODEL_ARGUMENT] = None,
     *,
     casebook: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save every answer in this casebook.")
+        Path | None, Option(metavar="FILE", help="Save every answer in this casebook.")
     ] = None,
     resume: Annotated[
         str | None,
-        typer.Option(metavar="CASE", help="Go on with a saved case: its number, or `last`."),
+        Option(metavar="CASE", help="Go on with a saved case: its number, or `last`."),
     ] = None,
     label: Annotated[
-        str, typer.Option(metavar="TEXT", help="A note by which to know the saved case.")
+        str, Option(metavar="TEXT", help="A note by which to know the saved case.")
     ] = "",
     simulate: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Play a simulated subject of this hypothesis or kind."),
+        Option(metavar="NAME", help="Play a simulated subject of this hypothesis or kind."),
     ] = None,
     seed: Seed = 0,
     follow: ForOption = None,

@@ -3,36 +3,35 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
 import deciban as db
 from deciban.cli.options import LabelOptions, ModelArgument, ModelOptions, OrderOption, Seed
 from deciban.cli.output import Output
+from deciban.cli.parameters import Argument, Option
 from deciban.cli.table_options import TableOptions
 
 
 def command(
     model: ModelArgument,
-    data: Annotated[str, typer.Argument(help="A table with a row for each case.")],
+    data: Annotated[str, Argument(help="A table with a row for each case.")],
     *,
     labels: LabelOptions,
     folds: Annotated[
-        int | None, typer.Option(metavar="K", help="Refit without each of K folds, and test on it.")
+        int | None, Option(metavar="K", help="Refit without each of K folds, and test on it.")
     ] = None,
     split_by: Annotated[
-        str | None, typer.Option(metavar="COL", help="Refit, holding out whole sites or dates.")
+        str | None, Option(metavar="COL", help="Refit, holding out whole sites or dates.")
     ] = None,
     group: Annotated[
         str | None,
-        typer.Option(metavar="COL", help="The patient or site of each row, held out as one."),
+        Option(metavar="COL", help="The patient or site of each row, held out as one."),
     ] = None,
     to: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write each case's result here."),
+        Option("--output", "-o", metavar="FILE", help="Write each case's result here."),
     ] = None,
     unknown: Annotated[
         Literal["error", "skip"] | None,
-        typer.Option(help="What to do with an unknown answer. A learned model skips it."),
+        Option(help="What to do with an unknown answer. A learned model skips it."),
     ] = None,
     seed: Seed = 0,
     order: OrderOption = "best",

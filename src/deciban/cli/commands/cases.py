@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
-from deciban.cli.groups import with_groups_flattened
 from deciban.cli.output import JsonOption, Output
+from deciban.cli.parameters import Argument, Option, as_command
 from deciban.core.errors import DecibanError
 
 if TYPE_CHECKING:
@@ -18,13 +18,13 @@ _LISTED_BY_DEFAULT = 50
 
 CasebookOption = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help=f"The casebook; {DEFAULT_CASEBOOK} by default."),
+    Option(metavar="FILE", help=f"The casebook; {DEFAULT_CASEBOOK} by default."),
 ]
 _Titles = Annotated[
     list[str] | None,
-    typer.Option(metavar="TITLE", help="Only the cases of this model. Repeatable."),
+    Option(metavar="TITLE", help="Only the cases of this model. Repeatable."),
 ]
-_CaseId = Annotated[int, typer.Argument(metavar="CASE", help="The number of a case.")]
+_CaseId = Annotated[int, Argument(metavar="CASE", help="The number of a case.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +33,11 @@ class ListOptions:
 
     search: Annotated[
         str | None,
-        typer.Option(metavar="WORDS", help="In the label, result, action or truth; or a number."),
+        Option(metavar="WORDS", help="In the label, result, action or truth; or a number."),
     ] = None
     status: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="WORD",
             help="open, decided, undecided, settled, finished, confirmed, unconfirmed or wrong. "
             "Repeatable: a case must be each.",
@@ -45,27 +45,27 @@ class ListOptions:
     ] = None
     model: _Titles = None
     result: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With this verdict, or else this leader.")
+        str | None, Option(metavar="NAME", help="With this verdict, or else this leader.")
     ] = None
-    truth: Annotated[str | None, typer.Option(metavar="NAME", help="With this truth.")] = None
+    truth: Annotated[str | None, Option(metavar="NAME", help="With this truth.")] = None
     since: Annotated[
-        str | None, typer.Option(metavar="YYYY-MM-DD", help="Started on this day or later.")
+        str | None, Option(metavar="YYYY-MM-DD", help="Started on this day or later.")
     ] = None
     until: Annotated[
-        str | None, typer.Option(metavar="YYYY-MM-DD", help="Started on this day or earlier.")
+        str | None, Option(metavar="YYYY-MM-DD", help="Started on this day or earlier.")
     ] = None
     sort: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="KEY",
             help="newest (the default), updated, label, model, result, action, truth, "
             "probability or answers.",
         ),
     ] = None
-    reverse: Annotated[bool, typer.Option("--reverse", help="Sort the other way.")] = False
+    reverse: Annotated[bool, Option("--reverse", help="Sort the other way.")] = False
     limit: Annotated[
         int | None,
-        typer.Option(
+        Option(
             metavar="N",
             min=1,
             help=f"List the first N; by default {_LISTED_BY_DEFAULT}, or all as JSON.",
@@ -79,20 +79,15 @@ class ListOptions:
         output.show(book.cases(limit, models=search.pop("model"), **search))
 
 
-app = typer.Typer()
-
-
-def _opened(context: typer.Context, path: Path | None) -> "Casebook":
+def _opened(context: click.Context, path: Path | None) -> "Casebook":
     """The casebook named after the subcommand, or before it."""
     from deciban.storage.casebook import Casebook
 
     return Casebook(path or context.obj or DEFAULT_CASEBOOK, create=False)
 
 
-@app.callback(invoke_without_command=True)
-@with_groups_flattened
-def cases(
-    context: typer.Context,
+def command(
+    context: click.Context,
     *,
     casebook: CasebookOption = None,
     listing: ListOptions,
@@ -109,10 +104,8 @@ def cases(
         raise DecibanError(f"Put every option but --casebook after `{context.invoked_subcommand}`.")
 
 
-@app.command("list")
-@with_groups_flattened
 def list_cases(
-    context: typer.Context,
+    context: click.Context,
     *,
     casebook: CasebookOption = None,
     listing: ListOptions,
@@ -125,10 +118,8 @@ def list_cases(
     listing.show(_opened(context, casebook), output)
 
 
-@app.command()
-@with_groups_flattened
 def show(
-    context: typer.Context, case: _CaseId, *, casebook: CasebookOption = None, output: Output
+    context: click.Context, case: _CaseId, *, casebook: CasebookOption = None, output: Output
 ) -> None:
     """Show a case, under the model that it began with.
 
@@ -137,17 +128,15 @@ def show(
     output.show(_opened(context, casebook).get(case))
 
 
-@app.command()
-@with_groups_flattened
 def truth(
-    context: typer.Context,
+    context: click.Context,
     case: _CaseId,
-    hypothesis: Annotated[str | None, typer.Argument(help="What turned out to be true.")] = None,
+    hypothesis: Annotated[str | None, Argument(help="What turned out to be true.")] = None,
     *,
     unlisted: Annotated[
-        bool, typer.Option("--unlisted", help="Accept a truth that the model does not list.")
+        bool, Option("--unlisted", help="Accept a truth that the model does not list.")
     ] = False,
-    clear: Annotated[bool, typer.Option("--clear", help="Remove the recorded truth.")] = False,
+    clear: Annotated[bool, Option("--clear", help="Remove the recorded truth.")] = False,
     casebook: CasebookOption = None,
     output: JsonOption,
 ) -> None:
@@ -160,16 +149,13 @@ def truth(
     output.show(_opened(context, casebook).confirm(case, hypothesis, unlisted=unlisted))
 
 
-# An answer such as -5 or -ve is not an option.
-@app.command(context_settings={"ignore_unknown_options": True})
-@with_groups_flattened
 def revise(
-    context: typer.Context,
+    context: click.Context,
     case: _CaseId,
-    question: Annotated[str, typer.Argument(help="The id of a question that was asked.")],
-    answer: Annotated[str | None, typer.Argument(help="The right answer.")] = None,
+    question: Annotated[str, Argument(help="The id of a question that was asked.")],
+    answer: Annotated[str | None, Argument(help="The right answer.")] = None,
     *,
-    remove: Annotated[bool, typer.Option("--remove", help="Remove the answer.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Remove the answer.")] = False,
     casebook: CasebookOption = None,
     output: JsonOption,
 ) -> None:
@@ -183,10 +169,8 @@ def revise(
     output.show(book.revise(case, question, answer, revision=book.get(case).revision))
 
 
-@app.command()
-@with_groups_flattened
 def finish(
-    context: typer.Context, case: _CaseId, *, casebook: CasebookOption = None, output: JsonOption
+    context: click.Context, case: _CaseId, *, casebook: CasebookOption = None, output: JsonOption
 ) -> None:
     """Close a case where it stands, so that its answers cannot change.
 
@@ -196,10 +180,8 @@ def finish(
     output.show(book.finish(case, revision=book.get(case).revision))
 
 
-@app.command()
-@with_groups_flattened
 def reopen(
-    context: typer.Context, case: _CaseId, *, casebook: CasebookOption = None, output: JsonOption
+    context: click.Context, case: _CaseId, *, casebook: CasebookOption = None, output: JsonOption
 ) -> None:
     """Let the answers of a finished case change again.
 
@@ -209,11 +191,9 @@ def reopen(
     output.show(book.reopen(case, revision=book.get(case).revision))
 
 
-@app.command()
-@with_groups_flattened
 def delete(
-    context: typer.Context,
-    case: Annotated[list[int], typer.Argument(metavar="CASE...", help="The numbers of cases.")],
+    context: click.Context,
+    case: Annotated[list[int], Argument(metavar="CASE...", help="The numbers of cases.")],
     *,
     casebook: CasebookOption = None,
     output: JsonOption,
@@ -225,20 +205,18 @@ def delete(
     output.show(_opened(context, casebook).delete(*case))
 
 
-@app.command()
-@with_groups_flattened
 def export(
-    context: typer.Context,
+    context: click.Context,
     *,
     to: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             "--output", "-o", metavar="FILE", help="A .csv, .xlsx or .parquet; else CSV is printed."
         ),
     ] = None,
     model: _Titles = None,
     confirmed: Annotated[
-        bool, typer.Option("--confirmed", help="Only the cases that have a truth.")
+        bool, Option("--confirmed", help="Only the cases that have a truth.")
     ] = False,
     casebook: CasebookOption = None,
     output: JsonOption,
@@ -258,3 +236,16 @@ def export(
         print_blocks(describe(written), make_console(stderr=True))
     else:
         output.show(written)
+
+
+SUBCOMMANDS = [
+    as_command(list_cases, "list"),
+    as_command(show, "show"),
+    as_command(truth, "truth"),
+    # An answer such as -5 or -ve is not an option.
+    as_command(revise, "revise", {"ignore_unknown_options": True}),
+    as_command(finish, "finish"),
+    as_command(reopen, "reopen"),
+    as_command(delete, "delete"),
+    as_command(export, "export"),
+]

@@ -4,13 +4,12 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from deciban import factors
 from deciban.cli import factor_options as shared
 from deciban.cli.association_options import Rows
 from deciban.cli.factor_options import Verdict, file_option
 from deciban.cli.options import given
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError, quoted
 from deciban.factors.base.comparison import EFFECT_OR_NULL
 from deciban.factors.inputs import count_of
@@ -51,7 +50,7 @@ def _typed_table(arguments: list[str]) -> Any:
 def command(
     arguments: Annotated[
         list[str],
-        typer.Argument(
+        Argument(
             metavar="[NAME=]COUNT... / [NAME=]COUNT... | FILE",
             help="Rows of counts with a slash between them, or a file.",
         ),
@@ -59,14 +58,14 @@ def command(
     *,
     margin: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="P",
             help="The gap between rows that null must rule out, as a part of a column's share. "
             "Default 1%.",
         ),
     ] = None,
     concentration: Annotated[
-        float | None, typer.Option(help="The Dirichlet prior's parameter. Default 1, flat.")
+        float | None, Option(help="The Dirichlet prior's parameter. Default 1, flat.")
     ] = None,
     verdict: Verdict,
     by: Annotated[str | None, file_option(metavar="COL", help="The column of groups.")] = None,

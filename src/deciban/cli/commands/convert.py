@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.output import JsonOption
+from deciban.cli.parameters import Argument
 
 # So that -4 is a weight and not an option.
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
@@ -14,9 +13,7 @@ CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 def command(
     values: Annotated[
         list[str],
-        typer.Argument(
-            help="A probability (10%), odds (3:1), ratios (x3.9) or dB (+10, -4, 13dB)."
-        ),
+        Argument(help="A probability (10%), odds (3:1), ratios (x3.9) or dB (+10, -4, 13dB)."),
     ],
     *,
     output: JsonOption,

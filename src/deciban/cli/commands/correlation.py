@@ -2,13 +2,12 @@
 
 from typing import Annotated, Literal
 
-import typer
-
 from deciban import factors
 from deciban.cli import factor_options as shared
 from deciban.cli.association_options import Rows
 from deciban.cli.factor_options import Verdict
 from deciban.cli.options import given
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError
 from deciban.factors.base.comparison import EFFECT_OR_NULL
 from deciban.factors.inputs import number_in
@@ -16,28 +15,28 @@ from deciban.factors.inputs import number_in
 
 def command(
     file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="A file with a row for each pair.")
+        str | None, Argument(metavar="[FILE]", help="A file with a row for each pair.")
     ] = None,
     *,
     values: Annotated[
         list[str] | None,
-        typer.Option(metavar="'1 2 3'", help="The values of x, and then again those of y."),
+        Option(metavar="'1 2 3'", help="The values of x, and then again those of y."),
     ] = None,
-    r: Annotated[float | None, typer.Option("--r", help="A published correlation.")] = None,
-    n: Annotated[int | None, typer.Option("--n", help="Its number of pairs.")] = None,
+    r: Annotated[float | None, Option("--r", help="A published correlation.")] = None,
+    n: Annotated[int | None, Option("--n", help="Its number of pairs.")] = None,
     ranks: Annotated[
-        bool, typer.Option("--ranks", help="Weigh Spearman's correlation of the ranks.")
+        bool, Option("--ranks", help="Weigh Spearman's correlation of the ranks.")
     ] = False,
     alternative: Annotated[
         Literal["two-sided", "greater", "less"] | None,
-        typer.Option(help="greater: the correlation is positive."),
+        Option(help="greater: the correlation is positive."),
     ] = None,
     margin: Annotated[
         str | None,
-        typer.Option(metavar="R", help="The correlation that null must rule out. Default 0.1."),
+        Option(metavar="R", help="The correlation that null must rule out. Default 0.1."),
     ] = None,
     kappa: Annotated[
-        float | None, typer.Option(help="The prior's width, from 0.1 to 2. Default 1, uniform.")
+        float | None, Option(help="The prior's width, from 0.1 to 2. Default 1, uniform.")
     ] = None,
     verdict: Verdict,
     rows: Rows,

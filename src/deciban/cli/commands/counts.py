@@ -2,12 +2,11 @@
 
 from typing import Annotated, Any
 
-import typer
-
 from deciban import factors
 from deciban.cli import factor_options as shared
 from deciban.cli.factor_options import Data, Verdict, file_option, plan_option
 from deciban.cli.options import given, named_values
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError
 from deciban.core.result import Result
 from deciban.factors.base.comparison import EFFECT_OR_NULL
@@ -27,20 +26,18 @@ def _listed_or_named(texts: list[str] | None, option: str) -> Any:
 def command(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[[NAME=]COUNT... | FILE]", help="The count in each category, or a file."
-        ),
+        Argument(metavar="[[NAME=]COUNT... | FILE]", help="The count in each category, or a file."),
     ] = None,
     *,
     expected: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="SHARES",
             help="The stated shares, as 9:3:3:1 or red=30%,blue=70%. Equal by default.",
         ),
     ] = None,
     concentration: Annotated[
-        float | None, typer.Option(help="The Dirichlet prior's parameter. Default 1, flat.")
+        float | None, Option(help="The Dirichlet prior's parameter. Default 1, flat.")
     ] = None,
     margin: shared.Margin = None,
     verdict: Verdict,

@@ -4,12 +4,11 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import deciban as db
 from deciban import forensics
 from deciban.cli.options import RuleOptions
 from deciban.cli.output import Expectation, Output
+from deciban.cli.parameters import Argument, Option
 from deciban.cli.table_options import TableOptions
 from deciban.core.errors import DecibanError
 from deciban.core.phrases import counted
@@ -18,35 +17,33 @@ from deciban.tables.atomic import refuse_to_overwrite
 
 
 def command(
-    file: Annotated[str, typer.Argument(metavar="FILE", help='A table; "-" is standard input.')],
+    file: Annotated[str, Argument(metavar="FILE", help='A table; "-" is standard input.')],
     *,
     column: Annotated[
         list[str] | None,
-        typer.Option("--column", "-c", metavar="NAME", help="A column to test. Repeat it to pool."),
+        Option("--column", "-c", metavar="NAME", help="A column to test. Repeat it to pool."),
     ] = None,
     test: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME", help=f"Which digits: {', '.join(DIGIT_TESTS)}. Default: last."
-        ),
+        Option(metavar="NAME", help=f"Which digits: {', '.join(DIGIT_TESTS)}. Default: last."),
     ] = None,
     limit: Annotated[
         str | None,
-        typer.Option(metavar="AMOUNT", help="A known approval limit. Implies --test first-two."),
+        Option(metavar="AMOUNT", help="A known approval limit. Implies --test first-two."),
     ] = None,
     by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Weigh each group alone, and rank them.")
+        str | None, Option(metavar="COLUMN", help="Weigh each group alone, and rank them.")
     ] = None,
     decimals: Annotated[
         int | None,
-        typer.Option(metavar="N", help="The decimals recorded: 2 for cents, -3 for thousands."),
+        Option(metavar="N", help="The decimals recorded: 2 for cents, -3 for thousands."),
     ] = None,
     as_written: Annotated[
-        bool, typer.Option("--as-written", help="Take each value to its own last digit; add no 0s.")
+        bool, Option("--as-written", help="Take each value to its own last digit; add no 0s.")
     ] = False,
     concentration: Annotated[
         float | None,
-        typer.Option(
+        Option(
             metavar="C",
             help="Make chance just a Dirichlet of this concentration (inf is exact), "
             "with no price points, lumps or plants.",
@@ -54,16 +51,14 @@ def command(
     ] = None,
     other_concentration: Annotated[
         float | None,
-        typer.Option(
+        Option(
             metavar="A", help="Make other one Dirichlet with this much for each digit (1 is flat)."
         ),
     ] = None,
-    rows: Annotated[
-        Path | None, typer.Option(metavar="OUT", help="Save the rows to look at.")
-    ] = None,
+    rows: Annotated[Path | None, Option(metavar="OUT", help="Save the rows to look at.")] = None,
     rows_for: Annotated[
         list[str] | None,
-        typer.Option(metavar="DIGITS", help="With --rows: these digits instead. Repeatable."),
+        Option(metavar="DIGITS", help="With --rows: these digits instead. Repeatable."),
     ] = None,
     rule: RuleOptions,
     reading: TableOptions,

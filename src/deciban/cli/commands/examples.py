@@ -3,18 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.output import JsonOption
+from deciban.cli.parameters import Argument, Option
 
 
 def command(
-    name: Annotated[str | None, typer.Argument(help="The example to copy out.")] = None,
+    name: Annotated[str | None, Argument(help="The example to copy out.")] = None,
     *,
     to: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="The new file; NAME.toml by default."),
+        Option("--output", "-o", metavar="FILE", help="The new file; NAME.toml by default."),
     ] = None,
     output: JsonOption,
 ) -> None:

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.options import (
     AnswersArgument,
@@ -13,6 +11,7 @@ from deciban.cli.options import (
     named_values,
 )
 from deciban.cli.output import Expectation, Output
+from deciban.cli.parameters import Option
 
 
 def command(
@@ -21,7 +20,7 @@ def command(
     *,
     compare_prior: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=P[,NAME=P]", help="Set another prior beside the model's."),
+        Option(metavar="NAME=P[,NAME=P]", help="Set another prior beside the model's."),
     ] = None,
     follow: ForOption = None,
     changes: ModelOptions,

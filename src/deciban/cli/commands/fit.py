@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.options import LabelOptions, ModelOptions, Seed
 from deciban.cli.output import Output
+from deciban.cli.parameters import Argument, Option
 from deciban.cli.table_options import TableOptions
 from deciban.core.errors import DecibanError
 from deciban.storage.example_files import example_paths
@@ -16,28 +15,28 @@ from deciban.tables.documents import SHEET_SUFFIXES
 
 
 def command(
-    data: Annotated[str, typer.Argument(help="A table with a row for each case.")],
+    data: Annotated[str, Argument(help="A table with a row for each case.")],
     *,
     labels: LabelOptions,
     to: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="MODEL", help="Save the model as .json or .toml."),
+        Option("--output", "-o", metavar="MODEL", help="Save the model as .json or .toml."),
     ] = None,
     independent: Annotated[
-        bool, typer.Option("--independent", help="Learn one plain, editable rate table.")
+        bool, Option("--independent", help="Learn one plain, editable rate table.")
     ] = False,
     discount: Annotated[
-        float | None, typer.Option(help="Use this discount (1 is none) in place of a committee.")
+        float | None, Option(help="Use this discount (1 is none) in place of a committee.")
     ] = None,
     group: Annotated[
         str | None,
-        typer.Option(metavar="COL", help="The patient or site of each row, held out as one."),
+        Option(metavar="COL", help="The patient or site of each row, held out as one."),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="Leave a column out. Repeatable.")
+        list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")
     ] = None,
     questions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Wording, costs, prerequisites and cuts.")
+        Path | None, Option(metavar="FILE", help="Wording, costs, prerequisites and cuts.")
     ] = None,
     seed: Seed = 0,
     changes: ModelOptions,

@@ -4,11 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.options import ModelArgument, ModelOptions
 from deciban.cli.output import JsonOption
+from deciban.cli.parameters import Option
 from deciban.tables.atomic import refuse_to_overwrite
 
 
@@ -17,7 +16,7 @@ def command(
     *,
     to: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             "--output",
             "-o",
             metavar="FILE",

@@ -4,21 +4,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
-import typer
-
 from deciban import factors
 from deciban.cli import factor_options as shared
 from deciban.cli.factor_options import Data, Grouping, Verdict, file_option, plan_option, refuse
 from deciban.cli.options import given
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError
 from deciban.core.result import Result
 from deciban.factors.base.comparison import EFFECT_OR_NULL
 
 CONTEXT_SETTINGS = shared.CONTEXT_SETTINGS
 
-_number_option = partial(
-    typer.Option, rich_help_panel="From numbers (repeat an option for each group)"
-)
+_number_option = partial(Option, panel="From numbers (repeat an option for each group)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,22 +24,22 @@ class Settings:
 
     alternative: shared.Alternative = None
     null: Annotated[
-        float | None, typer.Option(help="The mean, or difference, with no effect. Default 0.")
+        float | None, Option(help="The mean, or difference, with no effect. Default 0.")
     ] = None
     margin: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="SIZE", help="A difference too small to matter: 2% of the baseline, or 0.5."
         ),
     ] = None
     scale: Annotated[
-        float | None, typer.Option(help="The Cauchy prior's scale on effect size. Default 0.707.")
+        float | None, Option(help="The Cauchy prior's scale on effect size. Default 0.707.")
     ] = None
     equal_var: Annotated[
-        bool, typer.Option("--equal-var", help="Pool two groups' variances, in place of Welch's t.")
+        bool, Option("--equal-var", help="Pool two groups' variances, in place of Welch's t.")
     ] = False
     assume_normal: Annotated[
-        bool, typer.Option("--assume-normal", help="Make no allowance for skew.")
+        bool, Option("--assume-normal", help="Make no allowance for skew.")
     ] = False
 
 
@@ -95,15 +92,15 @@ def _values_in(text: str) -> list[str]:
 def command(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FILE | VALUE...]", help="A file of rows, or one sample's values."),
+        Argument(metavar="[FILE | VALUE...]", help="A file of rows, or one sample's values."),
     ] = None,
     *,
     paired: Annotated[
         bool,
-        typer.Option("--paired", help="Match two --columns row by row, or rows by their --unit."),
+        Option("--paired", help="Match two --columns row by row, or rows by their --unit."),
     ] = False,
     log: Annotated[
-        bool, typer.Option("--log", help="Weigh the logs of positive values: geometric means.")
+        bool, Option("--log", help="Weigh the logs of positive values: geometric means.")
     ] = False,
     total: Annotated[
         bool, file_option("--total", help="Count a unit by the sum of its rows, not their mean.")

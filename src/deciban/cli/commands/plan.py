@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.options import ModelArgument, ModelOptions, OrderOption, Seed, for_all_or_each
 from deciban.cli.output import Output
+from deciban.cli.parameters import Option
 
 
 def _truth(source: str, changes: ModelOptions) -> "db.Model":
@@ -20,16 +19,16 @@ def _truth(source: str, changes: ModelOptions) -> "db.Model":
 def command(
     model: ModelArgument,
     *,
-    runs: Annotated[int, typer.Option(help="How many interviews to simulate in all.")] = 10_000,
+    runs: Annotated[int, Option(help="How many interviews to simulate in all.")] = 10_000,
     seed: Seed = 0,
     truth: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Draw the subjects from another model.")
+        str | None, Option(metavar="MODEL", help="Draw the subjects from another model.")
     ] = None,
     max_error: Annotated[
         list[str] | None,
-        typer.Option(metavar="[NAME=]RATE", help="Find the lowest thresholds for this miss rate."),
+        Option(metavar="[NAME=]RATE", help="Find the lowest thresholds for this miss rate."),
     ] = None,
-    curve: Annotated[bool, typer.Option("--curve", help="Try a range of thresholds.")] = False,
+    curve: Annotated[bool, Option("--curve", help="Try a range of thresholds.")] = False,
     order: OrderOption = "best",
     changes: ModelOptions,
     output: Output,

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
 import deciban as db
 from deciban.cli.case_options import CaseOptions, CasesArgument
 from deciban.cli.options import ModelArgument, named_values
 from deciban.cli.output import Output
+from deciban.cli.parameters import Option
 from deciban.cli.table_options import TableOptions
 from deciban.tables.atomic import check_output
 
@@ -19,19 +18,19 @@ def command(
     *,
     by: Annotated[
         list[str] | None,
-        typer.Option(metavar="COL", help="Give the shares in each group too. Repeatable."),
+        Option(metavar="COL", help="Give the shares in each group too. Repeatable."),
     ] = None,
     period: Annotated[
         Literal["day", "week", "month", "quarter", "year"] | None,
-        typer.Option(help="Group the dates in the last --by column."),
+        Option(help="Group the dates in the last --by column."),
     ] = None,
     prior: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=P", help="Set a prior; the others share the rest. Repeatable."),
+        Option(metavar="NAME=P", help="Set a prior; the others share the rest. Repeatable."),
     ] = None,
     to: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="MODEL", help="Save the model with these priors."),
+        Option("--output", "-o", metavar="MODEL", help="Save the model with these priors."),
     ] = None,
     source: CaseOptions,
     reading: TableOptions,

@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-import typer
-
 from deciban import factors
 from deciban.cli import factor_options as shared
 from deciban.cli.factor_options import Data, Verdict, plan_option
 from deciban.cli.options import given
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError
 from deciban.core.result import Result
 from deciban.factors.base.comparison import EFFECT_OR_NULL
@@ -18,16 +17,16 @@ CONTEXT_SETTINGS = shared.CONTEXT_SETTINGS
 def command(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SUCCESSES TRIALS | FILE]", help="Two counts, or a file of rows."),
+        Argument(metavar="[SUCCESSES TRIALS | FILE]", help="Two counts, or a file of rows."),
     ] = None,
     *,
     null: Annotated[
-        str | None, typer.Option(metavar="RATE", help="The rate with no effect. Default 50%.")
+        str | None, Option(metavar="RATE", help="The rate with no effect. Default 50%.")
     ] = None,
     alternative: shared.Alternative = None,
     beta: Annotated[
         tuple[float, float] | None,
-        typer.Option(metavar="A B", help="The Beta prior on the rate. Default 1 1, uniform."),
+        Option(metavar="A B", help="The Beta prior on the rate. Default 1 1, uniform."),
     ] = None,
     margin: shared.Margin = None,
     verdict: Verdict,

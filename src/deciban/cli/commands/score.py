@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.options import ModelArgument, ModelOptions, UnknownOption
 from deciban.cli.output import Expectation, JsonOption
+from deciban.cli.parameters import Argument, Option
 from deciban.cli.table_options import TableOptions
 from deciban.tables.atomic import refuse_to_overwrite
 
@@ -15,23 +14,21 @@ def command(
     model: ModelArgument,
     cases: Annotated[
         str,
-        typer.Argument(help="CSV, xlsx, Parquet, JSON Lines, SPSS or Stata; - is standard input."),
+        Argument(help="CSV, xlsx, Parquet, JSON Lines, SPSS or Stata; - is standard input."),
     ],
     *,
     to: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--output", "-o", metavar="FILE", help="Where to write; by default, CSV is printed."
         ),
     ] = None,
     unknown: UnknownOption = "error",
     weights: Annotated[
-        bool, typer.Option("--weights", help="Add each question's weight for the leader.")
+        bool, Option("--weights", help="Add each question's weight for the leader.")
     ] = False,
-    long: Annotated[
-        bool, typer.Option("--long", help="Read (case, question, answer) rows.")
-    ] = False,
-    prefix: Annotated[str, typer.Option(help="Put this before the name of each new column.")] = "",
+    long: Annotated[bool, Option("--long", help="Read (case, question, answer) rows.")] = False,
+    prefix: Annotated[str, Option(help="Put this before the name of each new column.")] = "",
     changes: ModelOptions,
     reading: TableOptions,
     expectation: Expectation,

@@ -5,12 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import typer
-
 import deciban as db
 from deciban.cli import options
 from deciban.cli.options import RuleOptions
 from deciban.cli.output import Expectation, Output
+from deciban.cli.parameters import Argument, Option
 from deciban.cli.table_options import TableOptions
 from deciban.core.errors import DecibanError
 from deciban.core.options import option
@@ -21,15 +20,15 @@ _TABLES, _LESSON = "Tables", "The game and the lesson"
 
 
 def _name(description: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar="COLUMN", help=description, rich_help_panel=_TABLES)
+    return Option(*flags, metavar="COLUMN", help=description, panel=_TABLES)
 
 
 def _flag(flag: str, description: str, panel: str) -> Any:
-    return typer.Option(flag, help=description, rich_help_panel=panel)
+    return Option(flag, help=description, panel=panel)
 
 
 def _value(metavar: str, description: str, panel: str) -> Any:
-    return typer.Option(metavar=metavar, help=description, rich_help_panel=panel)
+    return Option(metavar=metavar, help=description, panel=panel)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,12 +83,12 @@ def _job(given: dict[str, Any]) -> tuple[Callable[..., Any], Mapping[str, float]
 def command(
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[SYMBOLS|FILE]", help='HTHHT, "3 1 4", or a table ("-" is stdin).'),
+        Argument(metavar="[SYMBOLS|FILE]", help='HTHHT, "3 1 4", or a table ("-" is stdin).'),
     ] = None,
     *,
     alphabet: Annotated[
         str | None,
-        typer.Option(metavar="SYMBOLS", help="HT, red,black or 1-6. By default, the symbols seen."),
+        Option(metavar="SYMBOLS", help="HT, red,black or 1-6. By default, the symbols seen."),
     ] = None,
     play: Annotated[
         bool, _flag("--play", "Type random keys while deciban predicts the next.", _LESSON)

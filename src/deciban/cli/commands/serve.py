@@ -4,11 +4,10 @@ import json
 from contextlib import suppress
 from typing import Annotated
 
-import typer
-
 from deciban.cli.commands.cases import DEFAULT_CASEBOOK, CasebookOption
 from deciban.cli.options import ModelArgument, ModelOptions
 from deciban.cli.output import JsonOption
+from deciban.cli.parameters import Option
 from deciban.core.errors import DecibanError, import_extra
 
 
@@ -17,22 +16,22 @@ def command(
     *,
     host: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="ADDRESS",
             help="Off loopback, only the stateless interview is served, never the casebook.",
         ),
     ] = "127.0.0.1",
     port: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, max=65535, help="By default the first free from 8000."),
+        Option(metavar="N", min=0, max=65535, help="By default the first free from 8000."),
     ] = None,
     casebook: CasebookOption = None,
-    no_casebook: Annotated[bool, typer.Option("--no-casebook", help="Store no cases.")] = False,
+    no_casebook: Annotated[bool, Option("--no-casebook", help="Store no cases.")] = False,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option(metavar="URL", help="Let this site call the stateless API. Repeatable."),
+        Option(metavar="URL", help="Let this site call the stateless API. Repeatable."),
     ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
     changes: ModelOptions,
     output: JsonOption,
 ) -> None:

@@ -3,20 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.options import ModelArgument, ModelOptions, Seed
 from deciban.cli.output import JsonOption
+from deciban.cli.parameters import Option
 from deciban.tables.atomic import check_output
 
 
 def command(
     model: ModelArgument,
     *,
-    size: Annotated[int, typer.Option("--to", metavar="K", help="How many questions to keep.")],
+    size: Annotated[int, Option("--to", metavar="K", help="How many questions to keep.")],
     to: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the short model.")
+        Path | None, Option("--output", "-o", metavar="MODEL", help="Save the short model.")
     ] = None,
     seed: Seed = 0,
     changes: ModelOptions,

@@ -4,12 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.case_options import CaseOptions, CasesArgument
 from deciban.cli.options import ModelArgument, named_values
 from deciban.cli.output import Output
+from deciban.cli.parameters import Option
 from deciban.cli.table_options import TableOptions
 from deciban.tables.atomic import check_output
 
@@ -19,22 +18,22 @@ def command(
     data: CasesArgument,
     *,
     label: Annotated[
-        str | None, typer.Option(metavar="COL", help="The column of a table that holds the truth.")
+        str | None, Option(metavar="COL", help="The column of a table that holds the truth.")
     ] = None,
     to: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="MODEL", help="Where to save it; it may be MODEL."),
+        Option("--output", "-o", metavar="MODEL", help="Where to save it; it may be MODEL."),
     ] = None,
     worth: Annotated[
         float | None,
-        typer.Option(metavar="N", help="Trust every rate as much as N cases, whatever it states."),
+        Option(metavar="N", help="Trust every rate as much as N cases, whatever it states."),
     ] = None,
     learn_priors: Annotated[
-        bool, typer.Option("--learn-priors", help="The cases are a fair sample: move the priors.")
+        bool, Option("--learn-priors", help="The cases are a fair sample: move the priors.")
     ] = False,
     prior: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=P", help="Set a prior; the others share the rest. Repeatable."),
+        Option(metavar="NAME=P", help="Set a prior; the others share the rest. Repeatable."),
     ] = None,
     source: CaseOptions,
     reading: TableOptions,

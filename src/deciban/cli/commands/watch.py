@@ -5,11 +5,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import deciban as db
 from deciban.cli.options import ForOption, ModelOptions, given, named_values
 from deciban.cli.output import Expectation, Output
+from deciban.cli.parameters import Argument, Option
 from deciban.core.errors import DecibanError, at, listed
 from deciban.core.options import option
 from deciban.storage.example_files import example_paths
@@ -37,7 +36,7 @@ def _model(words: list[str], rates: str | None, changes: ModelOptions, junit: bo
 def command(
     words: Annotated[
         list[str] | None,
-        typer.Argument(
+        Argument(
             metavar="[MODEL] [-- COMMAND...]",
             help="A model, which for a command or --junit is flaky unless one is named; then a "
             "command to run for each trial.",
@@ -46,13 +45,11 @@ def command(
     *,
     rates: Annotated[
         str | None,
-        typer.Option(
-            metavar="A=P,B=Q", help="Rates of yes, with equal priors, in place of a model."
-        ),
+        Option(metavar="A=P,B=Q", help="Rates of yes, with equal priors, in place of a model."),
     ] = None,
     junit: Annotated[
         list[Path] | None,
-        typer.Option(
+        Option(
             metavar="PATH",
             help="A verdict for each test: from the JUnit reports in this file or folder, or "
             "from those that the command writes there. The model is flaky unless one is named.",
@@ -60,16 +57,16 @@ def command(
     ] = None,
     fail_on: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="ENDING",
             help="Count this as a failure too: an exit status, crash, timeout or any. Repeatable.",
         ),
     ] = None,
     timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="End a trial after this. Default 600.")
+        float | None, Option(metavar="SECONDS", help="End a trial after this. Default 600.")
     ] = None,
     question: Annotated[
-        str | None, typer.Option(metavar="ID", help="The question that outcomes answer.")
+        str | None, Option(metavar="ID", help="The question that outcomes answer.")
     ] = None,
     follow: ForOption = None,
     changes: ModelOptions,
