@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from deciban.cli.factor_options import Every, Sequential, file_option, order_option
+from deciban.cli.factor_options import Every, Independent, Order, Sequential, Unit, file_option
 from deciban.cli.options import given
 from deciban.cli.table_options import TableOptions
 
@@ -15,21 +15,10 @@ class Rows(TableOptions):
     column: Annotated[
         list[str] | None, file_option(metavar="COL", help="A column to weigh. Repeatable.")
     ] = None
-    unit: Annotated[
-        str | None, file_option(metavar="COL", help="Ids whose rows are to count as one.")
-    ] = None
-    independent: Annotated[
-        bool,
-        file_option(
-            "--independent",
-            help="Weigh rows as they are, though ids repeat or neighbours are alike.",
-        ),
-    ] = False
+    unit: Unit = None
+    independent: Independent = False
     sequential: Sequential = False
-    order: Annotated[
-        str | None,
-        order_option(metavar="COL", help="Follow the evidence in the order of this column."),
-    ] = None
+    order: Order = None
     every: Every = None
 
     def keywords_for_file(self) -> dict[str, Any]:

@@ -48,7 +48,18 @@ Failure = Annotated[
 ]
 Independent = Annotated[
     bool,
-    file_option("--independent", help="Take the rows as they are, whatever other columns show."),
+    file_option(
+        "--independent", help="Take the rows as they are, whatever other columns or rows show."
+    ),
+]
+Unit = Annotated[
+    str | None, file_option(metavar="COL", help="The users or subjects, who each count once.")
+]
+Order = Annotated[
+    str | None,
+    order_option(
+        metavar="COL", help="Follow the evidence in this column's order: daily, for dates."
+    ),
 ]
 Sequential = Annotated[
     bool, order_option("--sequential", help="Follow the evidence through the rows, in file order.")
@@ -115,9 +126,7 @@ class Verdict(RuleOptions, Expectation, Output):
 class Units:
     """Which rows are one user's."""
 
-    unit: Annotated[
-        str | None, file_option(metavar="COL", help="The users or subjects, who each count once.")
-    ] = None
+    unit: Unit = None
     independent: Independent = False
 
 
@@ -153,12 +162,7 @@ class Data(TableOptions):
         None
     )
     sequential: Sequential = False
-    order: Annotated[
-        str | None,
-        order_option(
-            metavar="COL", help="Follow the evidence in this column's order: daily, for dates."
-        ),
-    ] = None
+    order: Order = None
     watch: Annotated[
         bool,
         order_option(
