@@ -92,3 +92,12 @@ def test_installing_completion_twice_is_as_once(cli, monkeypatch, tmp_path, shel
     assert (len(written), install()) == (files, written)
     if files:
         assert cli("--show-completion").out[:-1] in written.values()
+
+
+@pytest.mark.parametrize(
+    "line", ["digits {input} --rows {output}", "score flaky {input} -o {output}"]
+)
+def test_an_output_is_checked_before_the_input_is_read(cli, tmp_path, line):
+    paths = {"input": tmp_path / "absent.csv", "output": tmp_path / "nowhere" / "out.csv"}
+    ran = cli(*(word.format(**paths) for word in line.split()))
+    assert (ran.code, "the folder does not exist" in ran.err) == (2, True)

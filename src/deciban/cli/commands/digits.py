@@ -13,7 +13,7 @@ from deciban.cli.table_options import TableOptions
 from deciban.core.errors import DecibanError
 from deciban.core.phrases import counted
 from deciban.forensics.priors import DIGIT_TESTS, digit_priors, digit_test_name
-from deciban.tables.atomic import refuse_to_overwrite
+from deciban.tables.atomic import check_output
 
 
 def command(
@@ -77,8 +77,7 @@ def command(
     expected = expectation.expected(theories)
     if rows_for and rows is None:
         raise DecibanError("--rows-for chooses what --rows saves. Give --rows OUT too.")
-    if rows is not None:
-        refuse_to_overwrite(file, rows)
+    check_output(rows, file)
     settings: dict[str, Any] = {
         "columns": column,
         "limit": limit,

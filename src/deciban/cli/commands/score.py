@@ -7,7 +7,7 @@ from deciban.cli.options import ModelArgument, ModelOptions, UnknownOption
 from deciban.cli.output import Expectation, JsonOption
 from deciban.cli.parameters import Argument, Option
 from deciban.cli.table_options import TableOptions
-from deciban.tables.atomic import refuse_to_overwrite
+from deciban.tables.atomic import check_output
 
 
 def command(
@@ -45,8 +45,8 @@ def command(
     from deciban.views.terminal import make_console, print_blocks, progress_bar
 
     target = None if to in (None, "-") and output.as_json else to or "-"
-    if to:
-        refuse_to_overwrite(model, to)
+    if target != "-":
+        check_output(target, model, cases, changes.actions)
     loaded = changes.load(model)
     expected = expectation.expected(loaded.hypotheses)
     with progress_bar("Scoring") as progress:
