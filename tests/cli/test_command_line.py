@@ -37,6 +37,11 @@ def test_a_command_loads_no_slow_parser(table, line):
     assert not imported_by(line, table) & {*PARSERS, "tomlkit"}
 
 
+@pytest.mark.parametrize("line", ["convert 3dB", "digits TABLE -c amount", "score flaky TABLE"])
+def test_json_is_printed_without_rich(table, line):
+    assert "rich" not in imported_by(f"{line} --json", table)
+
+
 def test_version_and_bare_call(cli):
     assert cli("--version").out == f"deciban {db.__version__}\n"
     bare = cli()

@@ -79,7 +79,7 @@ def build_app(first_argument: str = "") -> Command:
 
 
 def _fail(message: str) -> NoReturn:
-    from deciban.views.terminal import harmless
+    from deciban.views.blocks import harmless
 
     print(f"Error: {harmless(message)}", file=sys.stderr)
     sys.exit(EXIT_BAD_INPUT)

@@ -3,11 +3,20 @@
 All text is plain: each renderer escapes it, so a user's words are never read as markup.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 Tone = Literal["plain", "headline", "quiet", "caveat"]
+
+# Control characters and direction overrides would let a user's text redraw the screen.
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """Text with its control characters spelt out."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 @dataclass(frozen=True)

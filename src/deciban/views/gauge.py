@@ -5,7 +5,8 @@ from rich.text import Text
 
 from deciban.core.phrases import db_text, probability_text, signed
 from deciban.interview.case import Case
-from deciban.views.terminal import AGAINST_COLOUR, FOR_COLOUR, harmless
+from deciban.views.blocks import harmless
+from deciban.views.terminal import AGAINST_COLOUR, FOR_COLOUR
 from deciban.views.tracks import Track, tracks
 
 _NAME_WIDTH = 30

@@ -6,10 +6,9 @@ from html import escape
 from importlib.resources import files
 from xml.etree import ElementTree
 
-from deciban.views.blocks import Bar, Block, Grid, Heading
+from deciban.views.blocks import Bar, Block, Grid, Heading, harmless
 from deciban.views.charts.chart import DEFAULT_WIDTH, Chart, without_namespace
 from deciban.views.charts.palette import THEMED
-from deciban.views.terminal import harmless
 
 PHONE_WIDTH = 340
 

@@ -6,12 +6,11 @@ from typing import Any, cast
 from deciban import __version__
 from deciban.core.options import options_spelt
 from deciban.core.result import Result
-from deciban.views.blocks import Block, Grid, Heading, Paragraph
+from deciban.views.blocks import Block, Grid, Heading, Paragraph, harmless
 from deciban.views.charts import charts
 from deciban.views.describe import describe
 from deciban.views.html import blocks_html, figure_html, stylesheet, text_html
 from deciban.views.sentences.result import in_plain_words
-from deciban.views.terminal import harmless
 
 _TITLES = {
     "model": "A learned model",

@@ -1,10 +1,8 @@
-"""Blocks and progress bars in a terminal."""
+"""Blocks in a terminal."""
 
-import re
 import sys
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -13,8 +11,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
-from deciban.core.progress import Progress, no_progress
-from deciban.views.blocks import Bar, Block, Grid, Heading
+from deciban.views.blocks import Bar, Block, Grid, Heading, harmless
 
 # Blue and orange stay apart for colour-blind readers.
 FOR_COLOUR, AGAINST_COLOUR = "dodger_blue1", "dark_orange"
@@ -23,13 +20,6 @@ _BAR_WIDTH = 16
 _PIPED_WIDTH = 120
 _GUTTER, _NARROWEST, _BOLD = "  ", 4, Style(bold=True)
 _STYLES = {"plain": "", "headline": "bold", "quiet": "dim", "caveat": "yellow"}
-# Control characters and direction overrides would let a user's text redraw the screen.
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def harmless(text: str) -> str:
-    """Text with its control characters spelt out."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -125,18 +115,3 @@ def print_blocks(blocks: Iterable[Block], console: Console | None = None) -> Non
         wraps = console.is_terminal and not isinstance(block, Grid)
         console.print(_renderable(block, console), soft_wrap=not wraps)
         previous = block
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Progress]:
-    """A bar on standard error that vanishes when the job ends. Nothing is drawn into a pipe."""
-    if not sys.stderr.isatty():
-        yield no_progress
-        return
-    from rich.progress import Progress as RichProgress
-
-    with RichProgress(
-        console=make_console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(title, total=1)
-        yield lambda share_done: bar.update(task, completed=share_done)

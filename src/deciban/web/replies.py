@@ -13,7 +13,7 @@ from deciban.core.errors import quoted
 from deciban.core.result import json_ready
 from deciban.storage.casebook import FinishedCaseError, StaleCaseError, UnknownCaseError
 from deciban.storage.casebook_file import CasebookFileError
-from deciban.views.terminal import harmless
+from deciban.views.blocks import harmless
 
 # Named here because the system's own table may say that a module is plain text.
 MEDIA_TYPES = {

@@ -43,7 +43,7 @@ def command(
 
     Example: `deciban backtest model.json cases.csv --label diagnosis --folds 5`
     """
-    from deciban.views.terminal import progress_bar
+    from deciban.views.progress_bar import progress_bar
 
     with progress_bar("Replaying") as progress:
         result = db.backtest(

@@ -94,7 +94,7 @@ def command(
         result = db.digits(file, test, **settings)
         verdict = result.verdict
     else:
-        from deciban.views.terminal import progress_bar
+        from deciban.views.progress_bar import progress_bar
 
         with progress_bar("Weighing groups") as progress:
             result = db.rank_digits(file, by, test, progress=progress, **settings)

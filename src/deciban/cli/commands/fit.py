@@ -47,7 +47,7 @@ def command(
 
     Example: `deciban fit cases.csv --label diagnosis -o model.json`
     """
-    from deciban.views.terminal import progress_bar
+    from deciban.views.progress_bar import progress_bar
 
     if questions and not questions.exists():
         questions = example_paths().get(str(questions), questions)

@@ -37,7 +37,7 @@ def command(
 
     Example: `deciban plan voight-kampff --max-error 1%`
     """
-    from deciban.views.terminal import progress_bar
+    from deciban.views.progress_bar import progress_bar
 
     loaded = changes.load(model)
     drawn = None if truth is None else _truth(truth, changes)

@@ -41,7 +41,7 @@ def command(
     Example: `deciban prevalence model.toml cases.csv --by site --plot shares.png`
     """
     from deciban.storage.model_edits import save_edited
-    from deciban.views.terminal import progress_bar
+    from deciban.views.progress_bar import progress_bar
 
     check_output(to, cases)
     loaded = db.load(model, prior=named_values(prior or (), "--prior") or None)

@@ -8,6 +8,7 @@ from deciban.cli.output import Expectation, JsonOption
 from deciban.cli.parameters import Argument, Option
 from deciban.cli.table_options import TableOptions
 from deciban.tables.atomic import check_output
+from deciban.views.progress_bar import progress_bar
 
 
 def command(
@@ -40,10 +41,6 @@ def command(
 
     Example: `deciban score voight-kampff cases.csv -o scores.parquet`
     """
-    from deciban.views.blocks import Paragraph
-    from deciban.views.describe.reading import describe_reading
-    from deciban.views.terminal import make_console, print_blocks, progress_bar
-
     target = None if to in (None, "-") and output.as_json else to or "-"
     if target != "-":
         check_output(target, model, cases, changes.actions)
@@ -62,8 +59,14 @@ def command(
             **reading.keywords(),
         )
     if target == "-":
+        from deciban.views.blocks import Paragraph
+        from deciban.views.describe.reading import describe_reading
+
         caveats = [Paragraph(caveat, "caveat") for caveat in scoring.caveats]
-        print_blocks([*describe_reading(scoring.reading), *caveats], make_console(stderr=True))
+        if notes := [*describe_reading(scoring.reading), *caveats]:
+            from deciban.views.terminal import make_console, print_blocks
+
+            print_blocks(notes, make_console(stderr=True))
     else:
         output.show(scoring)
     others = [name for name, count in scoring.verdicts.items() if count and name != expected]

@@ -44,7 +44,7 @@ def command(
 
     for module in ("fastapi", "uvicorn", "httptools"):
         import_extra(module, "web")
-    from deciban.views.terminal import harmless
+    from deciban.views.blocks import harmless
     from deciban.web import ServedModel, create_app, server
     from deciban.web.guard import is_loopback
 

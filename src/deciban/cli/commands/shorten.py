@@ -25,7 +25,7 @@ def command(
 
     Example: `deciban shorten triage --to 3 -o short.toml`
     """
-    from deciban.views.terminal import progress_bar
+    from deciban.views.progress_bar import progress_bar
 
     check_output(to, model)
     with progress_bar("Choosing") as progress:

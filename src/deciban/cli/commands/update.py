@@ -45,7 +45,7 @@ def command(
     """
     from deciban.storage.model_edits import save_edited
     from deciban.updating.report import Update
-    from deciban.views.terminal import progress_bar
+    from deciban.views.progress_bar import progress_bar
 
     check_output(to, data)
     loaded = db.load(model, prior=named_values(prior or (), "--prior") or None)

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 
 from deciban.core.errors import DecibanError, import_extra, quoted
 from deciban.tables.atomic import PathLike
+from deciban.views.blocks import harmless
 from deciban.views.charts.palette import FAINT, GREY, INK, MUTED, PAPER
 from deciban.views.charts.plot import Axis, Plot
-from deciban.views.terminal import harmless
 
 Spec = dict[str, Any]
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from deciban.views.blocks import harmless
 from deciban.views.charts.palette import GREY, INK, MUTED, PAPER
-from deciban.views.terminal import harmless
 
 NARROW = 480
 
