@@ -32,7 +32,7 @@ def _drawable(command: Command, context: click.Context) -> rich_click.RichContex
     settings: dict[str, Any] = {"params": command.params, "help": command.help}
     if isinstance(command, click.Group):
         twin = rich_click.RichGroup(
-            command.name,
+            name=command.name,
             commands=command.commands,
             subcommand_metavar=command.subcommand_metavar,
             **settings,
