@@ -8,6 +8,10 @@ from hypothesis import strategies as st
 import deciban as db
 from deciban.core.labels import Declared, find_label
 from deciban.core.numbers import far_out_codes, parse_measurement, parse_number
+from deciban.factors.rows.outcomes import outcomes
+from deciban.factors.rows.source import periods_of
+from deciban.tables.exports.ticks import ticks_in, with_ticks
+from deciban.tables.ordering import in_order
 from deciban.tables.reading import read_table
 
 SPELLINGS = {
@@ -150,37 +154,46 @@ def test_honest_measurements_are_seldom_taken_for_codes():
 def test_a_third_value_is_never_a_failure_unasked():
     cells = ("yes", "no", "dk", None)
     with pytest.raises(db.DecibanError, match=r"row 3.*'dk' is a third value"):
-        column(*cells).outcomes("x", "yes")
-    np.testing.assert_equal(column(*cells, missing="dk").outcomes("x", "yes")[:3], [1, 0, np.nan])
-    assert column(*cells).outcomes("x", "yes", ["dk", ""]).tolist() == [1, 0, 0, 0]
-    assert column("6", "1", "2").outcomes("x", "6", "*").tolist() == [1, 0, 0]
-    assert column("won", "lost").outcomes("x", "WON").tolist() == [1, 0]
+        outcomes(column(*cells), "x", "yes")
+    np.testing.assert_equal(outcomes(column(*cells, missing="dk"), "x", "yes")[:3], [1, 0, np.nan])
+    assert outcomes(column(*cells), "x", "yes", ["dk", ""]).tolist() == [1, 0, 0, 0]
+    assert outcomes(column("6", "1", "2"), "x", "6", "*").tolist() == [1, 0, 0]
+    assert outcomes(column("won", "lost"), "x", "WON").tolist() == [1, 0]
     with pytest.raises(db.DecibanError, match="third value"):
-        column("won", "lost", "drew").outcomes("x", "won")
+        outcomes(column("won", "lost", "drew"), "x", "won")
     with pytest.raises(db.DecibanError, match="blanks and no failure"):
-        column("yes", None).outcomes("x")
+        outcomes(column("yes", None), "x")
 
 
 def test_several_ticks_in_a_cell():
     table = column("Hay fever;Cough", "Fever", None, "Cough;Fever", "NA")
-    assert table.ticks("x") == ["Cough", "Fever", "Hay fever"]
-    assert table.with_ticks("x").text("x: Fever").to_list() == ["no", "yes", "no", "yes", None]
-    assert column("a", "b", "c", "a b", "b c", "a c").ticks("x") == ["a", "b", "c"]
+    assert ticks_in(table, "x") == ["Cough", "Fever", "Hay fever"]
+    assert with_ticks(table, "x", ticks_in(table, "x")).text("x: Fever").to_list() == [
+        "no",
+        "yes",
+        "no",
+        "yes",
+        None,
+    ]
+    assert ticks_in(column("a", "b", "c", "a b", "b c", "a c"), "x") == ["a", "b", "c"]
     for cells in (
         ("agree", "disagree", "strongly agree", "strongly disagree"),
         ("1,5", "1,2", "2,5"),
     ):
-        assert column(*cells).ticks("x") is None
+        assert ticks_in(column(*cells), "x") is None
 
 
 def test_a_short_year_could_come_first_or_last():
     cells = ("23-03-15", "23-03-31", "23-04-01")
     with pytest.raises(db.DecibanError, match="date_order="):
-        column(*cells).order("x")
+        in_order(column(*cells).sort_keys("x"))
     table = column(*cells, date_order="ymd")
-    assert (table.order("x").tolist(), str(table.days("x")[2])) == ([0, 1, 2], "2023-04-01")
-    ranks, are_days = column("2024-01-02 09:00", "2024-01-01 10:00", "2024-01-02 11:00").periods(
-        "x"
+    assert (
+        in_order(table.sort_keys("x")).tolist(),
+        str(table.sort_keys("x", exactly=True)[2].date()),
+    ) == ([0, 1, 2], "2023-04-01")
+    ranks, are_days = periods_of(
+        column("2024-01-02 09:00", "2024-01-01 10:00", "2024-01-02 11:00").sort_keys("x")
     )
     assert (ranks.tolist(), are_days) == ([1, 0, 1], True)
 
@@ -210,7 +223,7 @@ def test_labels_are_told_from_gaps_and_from_each_other(saved, cells, labels):
 )
 def test_ticks_are_told_from_phrases(saved, cells, options):
     table = saved("id,q\n" + "".join(f'1,"{cell}"\n' for cell in cells.split("/")))
-    assert table.ticks("q") == options
+    assert ticks_in(table, "q") == options
 
 
 def test_a_dash_after_a_currency_is_zero(saved):

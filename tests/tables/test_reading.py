@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deciban as db
+from deciban.tables.ordering import in_order
 from deciban.tables.reading import delimited, read_table
 from deciban.tables.writing import write_table
 
@@ -112,7 +113,7 @@ def test_the_decimal_mark_can_be_stated(saved):
 
 def test_digits_are_kept_as_written(saved):
     table = saved('a,b\nx,5.60\ny,"1,131,111"\n')
-    assert table.written_numbers("b")[0].to_list() == ["5.60", "1131111"]
+    assert table.written_numbers("b").to_list() == ["5.60", "1131111"]
 
 
 @pytest.mark.parametrize(
@@ -127,12 +128,12 @@ def test_digits_are_kept_as_written(saved):
     ],
 )
 def test_rows_are_ordered_by_dates_in_any_spelling(days):
-    assert read_table({"day": days}).order("day").tolist() == [1, 2, 0]
+    assert in_order(read_table({"day": days}).sort_keys("day")).tolist() == [1, 2, 0]
 
 
 def test_dates_that_sort_two_ways_are_refused():
     with pytest.raises(db.DecibanError, match="either way round"):
-        read_table({"day": ["01/02/2024", "02/01/2024"]}).order("day")
+        in_order(read_table({"day": ["01/02/2024", "02/01/2024"]}).sort_keys("day"))
 
 
 def test_categories_merge_spellings():

@@ -10,6 +10,9 @@ import pytest
 import xlsxwriter
 
 import deciban as db
+from deciban.factors.rows.outcomes import outcomes
+from deciban.tables.exports.ticks import ticks_in, with_ticks
+from deciban.tables.ordering import in_order
 from deciban.tables.reading import delimited, read_table
 from deciban.views.sentences.reading import sentences
 
@@ -109,8 +112,19 @@ def test_a_row_that_reads_two_ways_is_refused_with_the_option_that_settles_it(
     assert len(table.labels(table.columns[0])[1]) == height
 
 
+@pytest.mark.parametrize("above", ["By,Ann/On,2024-01-05", "Results"])
+@pytest.mark.parametrize("table", ["x/3/4", "arm,x/a,3/b,4"])
+def test_a_name_that_the_user_gave_finds_the_header_under_any_title(saved, above, table):
+    assert saved(lines(f"{above}/{table}"), named=["x"]).numbers("x").tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("text", ["bags/1 and 2/3/4/5", "kids/many/1/2/3/4/many"])
+def test_a_word_above_numbers_is_not_taken_for_their_header(saved, text):
+    assert saved(lines(text)).columns == [text.partition("/")[0]]
+
+
 def test_a_column_named_after_its_success_keeps_the_rows_that_repeat_the_name(saved):
-    assert saved(lines("win/win/loss/win")).outcomes("win", "win").tolist() == [1, 0, 1]
+    assert outcomes(saved(lines("win/win/loss/win")), "win", "win").tolist() == [1, 0, 1]
 
 
 def test_the_account_names_what_was_left_out(saved):
@@ -153,15 +167,16 @@ def test_a_form_may_have_a_column_called_status(tmp_path):
 def test_the_timestamps_of_google_forms_give_an_order(saved, zone):
     times = ("1:05:00 PM", "11:05:00 AM", "12:01:00 AM")
     table = saved("id,t\n" + "".join(f"a,2024/01/05 {time} {zone}\n" for time in times))
-    assert table.order("t").tolist() == [2, 1, 0]
+    assert in_order(table.sort_keys("t")).tolist() == [2, 1, 0]
 
 
 def test_an_option_may_hold_a_comma(saved):
     cells = ["Cough", "Rash", "Cough, Rash", "Aches, pains", "Cough, Aches, pains"]
     cells += ["Aches, pains, Rash"]
     table = saved("id,Signs\n" + "".join(f'a,"{cell}"\n' for cell in cells))
-    assert table.ticks("Signs") == ["Aches, pains", "Cough", "Rash"]
-    ticked = table.with_ticks("Signs").outcomes("Signs: Aches, pains")
+    options = ticks_in(table, "Signs")
+    assert options == ["Aches, pains", "Cough", "Rash"]
+    ticked = outcomes(with_ticks(table, "Signs", options), "Signs: Aches, pains")
     assert ticked.tolist() == [0, 0, 0, 1, 1, 1]
 
 

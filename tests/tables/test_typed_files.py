@@ -2,6 +2,7 @@
 
 import csv
 import json
+import zipfile
 from datetime import date, datetime
 
 import numpy as np
@@ -14,8 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import deciban as db
+from deciban.tables import writing
+from deciban.tables.ordering import in_order
 from deciban.tables.reading import read_table, typed
-from deciban.tables.writing import files, write_table
+from deciban.tables.writing import write_table
 
 
 def workbook(path, *rows, merge=None, other=None):
@@ -45,6 +48,35 @@ def test_merged_cells_other_sheets_and_errors(tmp_path):
     assert table.account.file == {"sheet": "Sheet", "other_sheets": ["June"]}
 
 
+def test_merged_cells_in_ods(tmp_path):
+    def row(*cells):
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    def cell(text, span=""):
+        kind = 'office:value-type="string"'
+        return f"<table:table-cell {kind} {span}><text:p>{text}</text:p></table:table-cell>"
+
+    covered, space = "<table:covered-table-cell/>", "urn:oasis:names:tc:opendocument:xmlns"
+    rows = [
+        '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>',
+        row(cell("id"), cell("q")),
+        row(cell("a"), cell("no", 'table:number-rows-spanned="2"')),
+        row(cell("b"), covered),
+        row(cell("c"), cell("yes")),
+    ]
+    spaces = " ".join(f'xmlns:{name}="{space}:{name}:1.0"' for name in ("office", "table", "text"))
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="A">{"".join(rows)}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert read_table(tmp_path / "t.ods").text("q").to_list() == ["no", "no", "yes"]
+
+
 def test_a_formula_with_no_value_is_refused(tmp_path):
     table = read_table(workbook(tmp_path, ["id", "x"], [1, 5], [2, "=A3*2"]))
     assert table.numbers("id").tolist() == [1, 2]
@@ -72,7 +104,7 @@ def test_kept_cells_keep_their_types_from_workbook_to_workbook(tmp_path):
 
 
 def test_a_sheet_that_is_one_row_too_long_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_MAX_SHEET_ROWS", 4)
+    monkeypatch.setattr(writing, "_MAX_SHEET_ROWS", 4)
     write_table(pl.DataFrame({"a": [1, 2, 4]}), tmp_path / "t.xlsx")
     with pytest.raises(db.DecibanError, match="past the limit"):
         write_table(pl.DataFrame({"a": [1, 2, 4, 8]}), tmp_path / "t.xlsx")
@@ -80,7 +112,7 @@ def test_a_sheet_that_is_one_row_too_long_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
 def test_long_files_are_written_and_read_in_batches(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(files, "_HELD_BYTES", 100)
+    monkeypatch.setattr(writing, "_HELD_BYTES", 100)
     monkeypatch.setattr(typed, "_BATCH_CELLS", 7)
     monkeypatch.setattr(typed, "_STREAMED_BYTES", 7)
     frame = pl.DataFrame({"a": range(50)})
@@ -92,7 +124,7 @@ def test_long_files_are_written_and_read_in_batches(tmp_path, monkeypatch, suffi
 def test_any_unit_of_time_in_a_frame():
     days = np.array(["2024-02-01", "2024-01-01"], dtype="datetime64[s]")
     for source in (pd.DataFrame({"d": days}), {"d": days}, {"d": [date(2024, 2, 1), "2024-01-01"]}):
-        assert read_table(source).order("d").tolist() == [1, 0]
+        assert in_order(read_table(source).sort_keys("d")).tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("suffix", ["sav", "dta"])

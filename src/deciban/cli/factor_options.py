@@ -1,8 +1,9 @@
 """Options that `proportion`, `ab`, `means` and `counts` share."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
@@ -239,19 +240,20 @@ class Data(TableOptions):
         )  # fmt: skip
         if not self.watch or (path != "-" and not Path(path).is_fifo()):
             return from_table(path, **options, **self.keywords())
-        from deciban.tables.reading.streams import LineStream
+        from deciban.tables.reading.streams import stream_tables
 
         # Without --column there is no header: a line is a value, a group and a value, or a pair.
         paired = options.get("paired", False)
         cells = ["A", "B"] if paired else ["group", "value"] if grouped else ["value"]
-        with LineStream.opened(path, [] if self.column else cells, **self.keywords()) as stream:
-            if names := stream.names:
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
+            names, tables = stream_tables(stream, [] if self.column else cells, self.keywords())
+            if names:
                 named = ("by", "trials", "unit", "covariate")
                 refuse({name: 1 for name in named if name in options}, "needs --column")
                 by_group = names == ["group", "value"]
                 options |= {"by": "group", "column": "value"} if by_group else {"column": names}
             with _live_weight() as on_look:
-                return from_table(stream.tables(), on_look=on_look, **options)
+                return from_table(tables, on_look=on_look, **options)
 
 
 def _names_file(argument: str) -> bool:

@@ -22,6 +22,7 @@ NO_WORDS = frozenset[str]().union(*(no for _, no in _YES_AND_NO))
 # What forms and test runners write. These answer a yes/no question, but do not make one.
 YES_SPELLINGS = YES_WORDS | {"on", "checked", "ticked", "pass", "passed"}
 NO_SPELLINGS = NO_WORDS | {"off", "unchecked", "unticked", "fail", "failed"}
+YES_NO_SIDES = dict.fromkeys(YES_SPELLINGS, 1.0) | dict.fromkeys(NO_SPELLINGS, 0.0)
 MISSING_WORDS = frozenset(
     {"", "na", "n/a", "<na>", "nan", "null", "none", "?", "\\n"}
     | {"#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"}

@@ -11,7 +11,7 @@ from deciban.core.errors import DecibanError, quoted
 from deciban.core.progress import Progress, no_progress
 from deciban.core.result import json_ready
 from deciban.core.stopping import Priors, Thresholds
-from deciban.learning.columns.reading import with_ticks
+from deciban.learning.columns.reading import with_every_tick
 from deciban.learning.groups import find_group, grouped
 from deciban.learning.labelled import Labelled, labelled
 from deciban.learning.learner import learn
@@ -112,7 +112,7 @@ def fit(
     if cases.from_interviews:
         others = [name for name in others if not _CASEBOOK_COLUMN.fullmatch(name)]
     ignored = {source.find(name) for name in ignore}
-    source, names = with_ticks(source, [name for name in others if name not in ignored])
+    source, names = with_every_tick(source, [name for name in others if name not in ignored])
     stated, cases = read_wording(questions, source), dataclasses.replace(cases, table=source)
     if group is None:
         # An id that the user ignores still says which rows belong together.

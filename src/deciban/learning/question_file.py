@@ -36,7 +36,7 @@ def _from_sheet(path: Path) -> dict[str, Any]:
         key: sheet.text(columns[key]).to_list() for key in _TEXT_COLUMNS if key in columns
     }
     for key in columns.keys() & {"cost", "procedure_cost"}:
-        cells[key] = sheet.written_numbers(columns[key])[0].to_list()
+        cells[key] = sheet.written_numbers(columns[key]).to_list()
     procedures: dict[str, Any] = {}
     entries: dict[str, Any] = {}
     for row, name in enumerate(sheet.text(columns.get("question", sheet.columns[0]))):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from deciban.core.arrays import Ints
 from deciban.core.errors import DecibanError, check_limit, listed, quoted
@@ -28,9 +30,20 @@ def _period_name(day: datetime.date, period: Period) -> str:
     }[period]
 
 
+def _days(table: Table, column: str) -> NDArray[np.datetime64]:
+    """Each row's calendar day, or NaT for a missing one."""
+    cells = table.text(column)
+    is_known = cells.is_in([cell for cell in cells.unique() if not table.is_missing(cell)])
+    days, rows = np.full(table.height, "NaT", "datetime64[D]"), is_known.arg_true().to_numpy()
+    keys = table.take(rows).sort_keys(column, exactly=True)
+    if keys.dtype not in (pl.Date, pl.Datetime) and len(rows):
+        raise DecibanError(f"{table.place(cells.name)}: it holds no dates, such as 2024-01-31.")
+    days[rows] = keys.cast(pl.Date).to_numpy()
+    return days
+
+
 def _periods(table: Table, column: str, period: Period) -> tuple[list[str], Ints]:
-    days = table.days(column)
-    distinct, positions = np.unique(days, return_inverse=True)
+    distinct, positions = np.unique(_days(table, column), return_inverse=True)
     names = [BLANK if day is None else _period_name(day, period) for day in distinct.tolist()]
     merged = {name: place for place, name in enumerate(dict.fromkeys(names))}
     return list(merged), np.array([merged[name] for name in names])[positions]

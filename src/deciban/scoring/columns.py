@@ -7,7 +7,8 @@ from deciban.core.errors import DecibanError, listed
 from deciban.core.labels import folded
 from deciban.core.options import option
 from deciban.model.model import Model
-from deciban.tables.reading.source import other_names
+from deciban.tables.exports.surveys import other_names
+from deciban.tables.exports.ticks import with_ticks
 from deciban.tables.table import Table, find_column
 
 
@@ -60,5 +61,5 @@ def with_a_column_each(table: Table, columns: Mapping[str, str]) -> tuple[Table,
         else:
             table.log.note(column, question=name)
     for column, options in ticks.items():
-        table = table.with_ticks(column, options)
+        table = with_ticks(table, column, options)
     return table, own

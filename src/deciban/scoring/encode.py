@@ -24,6 +24,7 @@ from deciban.scoring.columns import with_a_column_each
 from deciban.scoring.interview_tables import further_answers, has_later_trials
 from deciban.tables.cells import MIXED, as_text
 from deciban.tables.factorising import factorised
+from deciban.tables.missing_codes import codes_among, refuse_codes
 from deciban.tables.table import Table
 
 Unknown = Literal["error", "skip"]
@@ -146,8 +147,8 @@ def _range_codes(
         # The cuts show the scale, even where there are few cases.
         beside_cuts = np.append(values, question.cuts)
         if unknown == "error":
-            table.refuse_codes(column, values, beside_cuts)
-        elif codes := table.codes_among(column, beside_cuts):
+            refuse_codes(table, column, beside_cuts)
+        elif codes := codes_among(table, column, beside_cuts):
             out[is_code := np.isin(values, codes)] = MISSING
             table.log.tally(column, "far_out", int(is_code.sum()))
     return is_outside
@@ -220,7 +221,7 @@ def read_answers(
     model: Model, table: Table, columns: Mapping[str, str], unknown: Unknown
 ) -> AnswerSheet:
     """The answers in a table that has a row for each case."""
-    table.refuse_doubts(columns.values())
+    table.refuse_doubts(*columns.values())
     table, columns = with_a_column_each(table, columns)
     codes = np.full((table.height, len(model.questions)), MISSING, code_type(model), order="F")
 

@@ -3,14 +3,13 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from deciban.core.errors import DecibanError
 from deciban.core.progress import Progress, no_progress
 from deciban.model.model import Model
 from deciban.scoring.encode import Unknown, read_positions
@@ -20,30 +19,31 @@ from deciban.tables.atomic import PathLike, refuse_to_overwrite
 from deciban.tables.cells import refuse_forked_child
 from deciban.tables.frames import column_names, in_kind_of, unmixed
 from deciban.tables.options import Reading, checked
-from deciban.tables.reading.delimited import DelimitedFile
-from deciban.tables.reading.opening import open_table, read_table
+from deciban.tables.reading.opening import read_table
+from deciban.tables.reading.sheet import Wanted
+from deciban.tables.table import Table
 from deciban.tables.writing import write_table
 
 
-@contextmanager
 def _file_frames(
-    scorer: Scorer,
-    path: PathLike,
-    long: bool,
-    progress: Progress,
-    reading: Reading,
-) -> Iterator[tuple[Iterator[pl.DataFrame], Sequence[str]]]:
+    scorer: Scorer, path: PathLike, long: bool, progress: Progress, reading: Reading
+) -> tuple[Iterator[pl.DataFrame], Sequence[str]]:
     """The scores of a file, a batch at a time, and the columns of CSV text that pass through."""
-    with open_table(path, [] if long else list(scorer.model.questions), **reading) as source:
-        about = (source.columns, source.written_columns, source.name, source.aliases)
-        kept, scorer.log = [] if long else scorer.match(*about), source.log
-        scorer.refuse_clashes(kept, source.name)
-        if doubt := next(iter(source.doubts.values()), None):
-            raise DecibanError(f"{source.name}: {doubt}")
-        # Without ids, a case is known only by its place, so one with no answers keeps its row.
-        tables = tables_in(source, not (kept or long), progress)
-        frames = scorer.long_frames(tables) if long else (scorer.frame(t, kept) for t in tables)
-        yield frames, kept if isinstance(source, DelimitedFile) else ()
+
+    def others(table: Table) -> list[str]:
+        about = (table.columns, table.written_columns, table.name, table.aliases)
+        return [] if long else scorer.match(*about)
+
+    # Without ids, a case is known only by its place, so one with no answers keeps its row.
+    named = [] if long else list(scorer.model.questions)
+    wanted = Wanted(named, keeps_empty=lambda head: not (long or others(head)))
+    tables = tables_in(path, wanted, progress, reading)
+    first = next(tables)
+    kept, scorer.log, tables = others(first), first.log, chain([first], tables)
+    scorer.refuse_clashes(kept, first.name)
+    first.refuse_doubts(*first.columns)
+    frames = scorer.long_frames(tables) if long else (scorer.frame(t, kept) for t in tables)
+    return frames, kept if first.separator else ()
 
 
 def score(
@@ -82,8 +82,7 @@ def score(
 
         scores = score_on_spark(scorer, table, long, reading)
     elif isinstance(table, str | os.PathLike):
-        with _file_frames(scorer, table, long, no_progress, reading) as (frames, _):
-            scores = unmixed(pl.concat(frames))
+        scores = unmixed(pl.concat(_file_frames(scorer, table, long, no_progress, reading)[0]))
     elif long:
         frames = scorer.long_frames([read_table(table, **reading)])
         scores = in_kind_of(table, unmixed(pl.concat(frames)), same_rows=False)
@@ -120,9 +119,9 @@ def score_file(
     scorer = Scorer(model, unknown, weights, prefix, count_verdicts=True)
     if output is not None:
         refuse_to_overwrite(cases, output)
-    with _file_frames(scorer, cases, long, progress, reading) as (frames, verbatim):
-        if output is None:
-            rows = [row for frame in frames for row in unmixed(frame).iter_rows(named=True)]
-            return replace(scorer.report(), scores=rows)
-        write_table(frames, output, verbatim)
+    frames, verbatim = _file_frames(scorer, cases, long, progress, reading)
+    if output is None:
+        rows = [row for frame in frames for row in unmixed(frame).iter_rows(named=True)]
+        return replace(scorer.report(), scores=rows)
+    write_table(frames, output, verbatim)
     return replace(scorer.report(), output=str(output))

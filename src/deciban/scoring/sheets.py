@@ -9,20 +9,23 @@ from deciban.core.threads import one_ahead
 from deciban.model.model import Model
 from deciban.scoring.columns import question_columns
 from deciban.scoring.encode import AnswerSheet, Unknown, read_answers
+from deciban.tables.atomic import PathLike
 from deciban.tables.options import Reading
-from deciban.tables.reading import open_table, read_table
-from deciban.tables.reading.source import Source
+from deciban.tables.reading import read_batches, read_table
+from deciban.tables.reading.sheet import Wanted
 from deciban.tables.table import Table
 
 
-def tables_in(source: Source, keep_empty: bool, progress: Progress) -> Iterator[Table]:
+def tables_in(
+    path: PathLike, wanted: Wanted, progress: Progress, reading: Reading
+) -> Iterator[Table]:
     """Each batch of a file, read while the one before is in use."""
-    for batch in one_ahead(source.batches(keep_empty)):
-        yield source.table(batch)
-        progress(source.share_read)
+    for table in one_ahead(read_batches(path, wanted, **reading)):
+        yield table
+        progress(table.share_read)
 
 
-def columns_in(model: Model, table: Table | Source) -> dict[str, str]:
+def columns_in(model: Model, table: Table) -> dict[str, str]:
     """The column of each question that has one."""
     return question_columns(model, table.columns, table.written_columns, table.name, table.aliases)
 
@@ -40,7 +43,7 @@ def answer_sheets(
         table = read_table(cases, **reading)
         yield table, read_answers(model, table, columns_in(model, table), unknown)
         return
-    with open_table(cases, list(model.questions), **reading) as source:
-        columns = columns_in(model, source)
-        for table in tables_in(source, False, progress):
-            yield table, read_answers(model, table, columns, unknown)
+    columns: dict[str, str] = {}
+    for table in tables_in(cases, Wanted(list(model.questions)), progress, reading):
+        columns = columns or columns_in(model, table)
+        yield table, read_answers(model, table, columns, unknown)

@@ -18,7 +18,7 @@ def _from_sheet(path: Path) -> dict[str, Any]:
     first = (named or table.columns)[0]
     with at(path):
         names = distinct_names(table.text(first).fill_null(""))
-    losses = {c: table.written_numbers(c)[0].to_list() for c in table.columns if c != first}
+    losses = {c: table.written_numbers(c).to_list() for c in table.columns if c != first}
     return {
         name: {column: each[row] for column, each in losses.items() if each[row] is not None}
         for row, name in enumerate(names)

@@ -285,7 +285,7 @@ class Casebook:
         self, path: PathLike | None, models: Sequence[str] = (), *, confirmed_only: bool = False
     ) -> Export:
         """Write `table` as the kind of file that the name says; without a path, print CSV."""
-        from deciban.tables.writing.files import write_table
+        from deciban.tables.writing import write_table
 
         if path is not None:
             refuse_to_overwrite(self.path, path)

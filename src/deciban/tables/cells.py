@@ -41,6 +41,12 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
+def as_printed(cells: pl.Series) -> pl.Series:
+    """Typed numbers as 64-bit floats. Shorter floats are as they print: 0.7, not 0.699999988."""
+    is_short = cells.dtype in (pl.Float16, pl.Float32)
+    return (cells.cast(pl.String) if is_short else cells).cast(pl.Float64)
+
+
 def _mixed(cell: Any) -> tuple[str | None, float | None, datetime | None]:
     if isinstance(cell, Real | Decimal) and not isinstance(cell, bool):
         return (str(cell).removesuffix(".0"), float(str(cell)), None)

@@ -1,78 +1,103 @@
-"""A column's numbers. `core.numbers` reads one cell of each shape, and the rest follow it."""
+"""The numbers in text. `core.numbers` reads one cell of each shape, and the rest follow it."""
 
-import re
-from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import polars as pl
 
+from deciban.core.errors import DecibanError, quoted
 from deciban.core.numbers import Written, readings
+from deciban.core.options import option
+
+if TYPE_CHECKING:
+    from deciban.tables.table import Table
 
 _ROWS_SAMPLED = 300
-_FIELDS = dict.fromkeys(Written._fields, pl.String)
-# Given the marks that a column shows, and a cell such as 1,234, the decimal mark to read it with.
-MarkFor = Callable[[set[str], str | None], str]
+# All that the parser tells apart in a digit is whether it is 0.
+_SHAPE = pl.first().str.replace_many(list("23456789"), ["1"] * 8)
 
 
-def as_printed(cells: pl.Series) -> pl.Series:
-    """32-bit floats as the decimals that they print as: 0.7, not 0.699999988."""
-    return cells.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
+def _computed(cells: pl.Series, expression: pl.Expr) -> pl.Series:
+    """Unlike a Series' own methods, this uses every core."""
+    return cells.to_frame().lazy().select(expression).collect(engine="streaming").to_series()
 
 
-def _shapes(cells: pl.Series) -> pl.Series:
-    """Cells with a 1 for every digit but 0, which is all that the parser tells apart."""
-    return cells.str.replace_many(list("23456789"), ["1"] * 8)
-
-
-def marks_shown(texts: Iterable[str | None]) -> set[str]:
+def _marks_shown(cells: pl.Series) -> set[str]:
     """The decimal marks that these cells leave no doubt about: 0,95 does, but 1,234 does not."""
-    found = (readings(text) for text in set(texts) if text)
+    found = map(readings, set(cells.to_frame().select(_SHAPE).to_series()) - {None})
     return {mark for by_mark in found if len(by_mark) == 1 for mark in by_mark}
 
 
-def _by_shape(cells: pl.Series, shown: set[str], mark_for: MarkFor) -> pl.DataFrame:
-    shapes = _shapes(cells)
+def _usual_marks(table: "Table", cells: pl.Series, cell: str) -> set[str]:
+    """What the file's other columns of numbers show, and what its separator suggests."""
+    marks: set[str] = set()
+    for column in table.frame.head(_ROWS_SAMPLED).select(pl.col(pl.String)):
+        if all(table.is_missing(text) or readings(text) for text in column.unique()):
+            marks |= _marks_shown(column)
+    if table.separator == ";":
+        return marks | {","} if marks and "," in cell else marks
+    # Whole hundreds beside 1.234 are what points for thousands look like. So are tens beside
+    # 1.230, since whatever padded that would have padded them.
+    whole = r"\d\d?" if cells.str.contains(r"\.\d\d0\s*$").any() else r"\d\d"
+    if "." in cell and cells.str.contains(rf"^\s*-?[1-9]{whole}\s*$").any():
+        return marks if marks == {","} else set()
+    return marks | {"."} if "." in cell or table.separator == "," else marks
+
+
+def _decimal_mark(table: "Table", cells: pl.Series, shown: set[str], doubtful: str | None) -> str:
+    """The mark for a cell such as 1,234: as stated, or as its column or else its file has it."""
+    if stated := table.reading.get("decimal"):
+        return stated
+    shown = table.log.earlier[cells.name, "marks"] = shown.union(
+        table.log.earlier.get((cells.name, "marks"), ())
+    )
+    if doubtful := table.log.earlier.get((cells.name, "doubtful")) or doubtful:
+        table.log.earlier[cells.name, "doubtful"] = doubtful
+        shown |= set() if shown else _usual_marks(table, cells, doubtful)
+        if len(shown) != 1:
+            raise DecibanError(
+                f"{table.place(cells.name, cells.index_of(doubtful))}: the mark in "
+                f"{quoted(doubtful)} could set off decimals or thousands. Name the decimal mark: "
+                f"{option('decimal', '.')} or {option('decimal', ',')}."
+            )
+    return "," if "," in shown else "."
+
+
+def plain_numbers(table: "Table", cells: pl.Series) -> pl.Series:
+    """The values of the cells that are spelt as programs spell numbers, and null for the others."""
+    value, shown = pl.first().cast(pl.Float64, strict=False), _marks_shown(cells[:_ROWS_SAMPLED])
+    is_plain = value.is_finite()
+    if shown != {"."} or _decimal_mark(table, cells, shown, None) != ".":
+        is_plain &= ~pl.first().str.contains(".", literal=True)
+    return _computed(cells, pl.when(is_plain).then(value))
+
+
+def spelt_numbers(table: "Table", cells: pl.Series, rows: pl.Series) -> pl.DataFrame:
+    """Those of these rows that hold a number: its `row`, and the fields of `Written`."""
+    chosen = cells.gather(rows).rename("cell")
+    shapes = _computed(chosen, _SHAPE).rename("shape")
     distinct = shapes.unique(maintain_order=True)
     distinct = distinct.filter(distinct.str.contains(r"\d|-\s*$"))
     found = {shape: by_mark for shape in distinct if (by_mark := readings(shape))}
-    shown = shown | {mark for by_mark in found.values() if len(by_mark) == 1 for mark in by_mark}
     doubtful = next((s for s, by_mark in found.items() if len(set(by_mark.values())) > 1), None)
-    chosen = mark_for(shown, doubtful and cells.filter(shapes == doubtful)[0])
+    shown = {mark for by_mark in found.values() if len(by_mark) == 1 for mark in by_mark}
+    mark = _decimal_mark(table, cells, shown, doubtful and chosen.filter(shapes == doubtful)[0])
+
+    def number(by_mark: dict[str, Written]) -> Written:
+        return by_mark.get(mark) or next(iter(by_mark.values()))
+
+    # Most numbers are their cell's own digits after a sign. The rest are parsed one by one.
+    swaps = dict.fromkeys(set("".join(found)) - set("01"), "") | {mark: "."}
     rules = []
-    for shape, by_mark in found.items():
-        mark = chosen if chosen in by_mark else next(iter(by_mark))
-        kept = re.sub(f"[^0-9{mark}]", "", shape).replace(mark, ".")
-        # Most numbers are their cell's own digits after a sign. Powers, for one, are not.
-        sign = by_mark[mark].digits.removesuffix(kept) if kept else None
-        rules.append((shape, mark, sign if sign in ("", "-") else None, *by_mark[mark][1:]))
-    schema = dict.fromkeys(["shape", "mark", "sign", *Written._fields[1:]], pl.String)
-    rows = pl.DataFrame({"cell": cells, "shape": shapes}).join(
-        pl.DataFrame(rules, schema, orient="row"), "shape", "left", maintain_order="left"
-    )
-    cell, digits = pl.col("cell"), pl.col("sign")
-    by_point = cell.str.replace_all("[^0-9.]+", "")
-    by_comma = cell.str.replace_all("[^0-9,]+", "").str.replace(",", ".", literal=True)
-    marks = {rule[1] for rule in rules}
-    either = pl.when(mark=".").then(by_point).otherwise(by_comma)
-    digits += either if len(marks) > 1 else by_comma if "," in marks else by_point
-    odd = rows.filter(pl.col("sign").is_null(), pl.col("mark").is_not_null())["cell", "mark"]
-    if spelt := {text: readings(text)[mark].digits for text, mark in odd.unique().iter_rows()}:
-        digits = digits.fill_null(cell.replace_strict(spelt, default=None))
-    return rows.select(digits.alias("digits"), *Written._fields[1:])
-
-
-def parsed(cells: pl.Series, mark_for: MarkFor) -> tuple[pl.Series, pl.DataFrame]:
-    """The values of the cells that are spelt as programs spell numbers, and the other cells.
-
-    Those come with their `row`, and with the fields of `Written` if they are numbers.
-    """
-    as_float = pl.first().cast(pl.Float64, strict=False)
-    values = cells.to_frame().lazy().select(as_float).collect(engine="streaming").to_series()
-    is_plain = values.is_finite().fill_null(False)
-    shown = marks_shown(_shapes(cells.head(_ROWS_SAMPLED)))
-    if shown != {"."} or mark_for(shown, None) != ".":
-        is_plain &= ~cells.str.contains(".", literal=True).fill_null(False)
-    if is_plain.sum() == cells.count():
-        return values, pl.DataFrame(schema={"row": pl.UInt32, "cell": pl.String, **_FIELDS})
-    rows = (~is_plain & cells.is_not_null()).arg_true().rename("row")
-    others = cells.gather(rows).rename("cell")
-    return values, pl.DataFrame([rows, others, *_by_shape(others, shown, mark_for)])
+    for shape, (digits, *rest) in zip(found, map(number, found.values()), strict=True):
+        sign = digits.removesuffix(shape.translate(str.maketrans(swaps)))
+        rules.append((shape, sign if sign in ("", "-") else None, *rest))
+    schema = dict.fromkeys(["shape", "sign", *Written._fields[1:]], pl.String)
+    bare = _computed(chosen, pl.first().str.replace_many(swaps)).rename("bare")
+    frame = pl.DataFrame([rows.rename("row"), chosen, shapes, bare])
+    frame = frame.join(pl.DataFrame(rules, schema, orient="row"), "shape", maintain_order="left")
+    odd = {
+        cell: number(readings(cell)).digits
+        for cell in frame.filter(pl.col("sign").is_null())["cell"].unique()
+    }
+    parsed = pl.col("cell").replace_strict(odd, default=None, return_dtype=pl.String)
+    return frame.with_columns(digits=(pl.col("sign") + pl.col("bare")).fill_null(parsed))

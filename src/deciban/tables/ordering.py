@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from deciban.core.arrays import Ints
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.numbers import readings
 from deciban.core.options import option
@@ -54,9 +55,9 @@ def _each_reading(cells: pl.Series, date_order: str | None) -> list[pl.Series]:
     return [cells.replace_strict(distinct, moments) for moments in found if moments is not None]
 
 
-def sort_keys(table: "Table", column: str, exactly: bool = False) -> pl.Series:
+def sort_keys(table: "Table", name: str, exactly: bool = False) -> pl.Series:
     """A column's numbers or moments. Unless wanted `exactly`, any with the right order will do."""
-    cells = table.frame[column]
+    column, cells = table.find(name), table.cells(name)
     is_typed = cells.dtype.is_temporal() or cells.dtype.is_integer()
     if (cells := cells if is_typed else table.text(column)).has_nulls():
         place = table.place(column, cells.is_null().arg_true()[0])
@@ -74,3 +75,8 @@ def sort_keys(table: "Table", column: str, exactly: bool = False) -> pl.Series:
         ways = ", ".join(option("date_order", way) for way in ("dmy", "mdy", "ymd"))
         raise DecibanError(f"{problem}: day, month or year could be either way round. Use {ways}.")
     return keys[0]
+
+
+def in_order(keys: pl.Series) -> Ints:
+    """The positions of the rows in the order of their `sort_keys`; ties stay put."""
+    return np.argsort(keys.to_physical().to_numpy(), kind="stable")

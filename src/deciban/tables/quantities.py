@@ -12,16 +12,14 @@ from deciban.core.errors import DecibanError, quoted
 from deciban.core.labels import as_written, is_number
 from deciban.core.numbers import readings, unit_key
 from deciban.core.options import option
-from deciban.tables.cells import MIXED, as_text
-from deciban.tables.numbers import marks_shown, parsed
+from deciban.tables.cells import MIXED, as_printed, as_text
+from deciban.tables.numbers import plain_numbers, spelt_numbers
 
 if TYPE_CHECKING:
     from deciban.tables.table import Table
 
-_ROWS_FOR_MARKS = 300
 
-
-@dataclass(frozen=True)
+@dataclass
 class Quantities:
     """`values` are NaN for missing cells and for `words`, which are neither missing nor numbers.
 
@@ -33,115 +31,96 @@ class Quantities:
     words: Bools
     sides: Ints
     unit: str | None
-    spelt: pl.DataFrame
+    spelt: pl.DataFrame | None = None
 
-
-def _usual_marks(table: "Table", cells: pl.Series, cell: str) -> set[str]:
-    """What the file's other columns of numbers show, and what its separator suggests."""
-    marks: set[str] = set()
-    for column in table.frame.head(_ROWS_FOR_MARKS).select(pl.col(pl.String)):
-        texts = [text for text in column.unique() if not table.is_missing(text)]
-        marks |= marks_shown(texts) if all(map(readings, texts)) else set()
-    if table.separator == ";":
-        return marks | {","} if marks and "," in cell else marks
-    # Whole hundreds beside 1.234 are what points for thousands look like. So are tens beside
-    # 1.230, since whatever padded that would have padded them.
-    whole = r"\d\d?" if cells.str.contains(r"\.\d\d0\s*$").any() else r"\d\d"
-    if "." in cell and cells.str.contains(rf"^\s*-?[1-9]{whole}\s*$").any():
-        return marks if marks == {","} else set()
-    return marks | {"."} if "." in cell or table.separator == "," else marks
-
-
-def _decimal_mark(table: "Table", cells: pl.Series, shown: set[str], cell: str | None) -> str:
-    """The mark for a cell such as 1,234: as stated, or as its column or its file has it."""
-    if stated := table.reading.get("decimal"):
-        return stated
-    seen = table.log.earlier.setdefault((cells.name, "marks"), set())
-    seen |= shown
-    remedy = f"Name the decimal mark: {option('decimal', '.')} or {option('decimal', ',')}."
-    if cell is not None:
-        marks = seen - {"relied on"} or _usual_marks(table, cells, cell)
-        if len(marks) != 1:
-            raise DecibanError(
-                f"{table.place(cells.name, (cells == cell).arg_true()[0])}: the mark in "
-                f"{quoted(cell)} could set off decimals or thousands. {remedy}"
-            )
-        seen |= {*marks, "relied on"}
-    if len(seen) == 3:
-        raise DecibanError(f"{table.place(cells.name)}: its decimal mark changes. {remedy}")
-    return "," if "," in seen else "."
-
-
-def _without_unit(cells: pl.Series, unit: str | None) -> pl.Series:
-    """A stated unit may be one that the parser cannot know, such as "mm Hg"."""
-    is_odd = unit and not any(n.unit == unit for n in readings(f"1 {unit}").values())
-    return cells.str.strip_chars().str.strip_suffix(unit) if is_odd else cells
-
-
-def quantities_in(table: "Table", column: str, unit: str | None) -> Quantities:
-    """See `Table.quantities`."""
-    cells, missing = table.frame[column], Counter[str]()
-    words, sides = np.zeros(len(cells), np.bool_), np.zeros(len(cells), np.int8)
-    if is_typed := cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        is_short = cells.dtype in (pl.Float16, pl.Float32)  # 0.7 as printed, not 0.699999988
-        plain = (cells.cast(pl.String) if is_short else cells).cast(pl.Float64)
-        values, spelt = plain.to_numpy(), pl.DataFrame(schema={"row": pl.UInt32, "digits": str})
-    else:
-        text = as_text(cells)
-        missing[""], typed = text.null_count(), None
-        if cells.dtype == MIXED:
-            typed = cells.struct.field("number")
-            text = text.set(typed.is_not_null(), None)
-        text = _without_unit(text, unit)
-        plain, others = parsed(text, lambda shown, cell: _decimal_mark(table, text, shown, cell))
-        values = (plain if typed is None else plain.fill_null(typed)).to_numpy()
-        spelt = others
-        if others.height:
-            values = values.copy()
-            unit, spelt = _fill_in(
-                table, others, unit, Quantities(values, words, sides, None, spelt)
-            )
-            rest = others.filter(words[others["row"].to_numpy()])
-            gaps = [cell for cell in rest["cell"].unique() if table.is_missing(cell)]
-            rest = rest.filter(pl.col("cell").is_in(gaps))
-            words[rest["row"].to_numpy()] = False
-            missing.update(map(as_written, rest["cell"].to_list()))
-    if not np.isfinite(values).all():
-        missing[""] += int(np.isnan(values).sum()) if is_typed else 0
-        words, values = words | np.isinf(values), np.where(np.isinf(values), np.nan, values)
-    for code in filter(is_number, table.stated_missing):
-        missing[code] += int((is_code := values == float(code)).sum())
-        values = np.where(is_code, np.nan, values)
-    table.log.note_missing(table, column, missing)
-    return Quantities(values, words, sides, unit or None, spelt)
-
-
-def _fill_in(
-    table: "Table", others: pl.DataFrame, unit: str | None, into: Quantities
-) -> tuple[str | None, pl.DataFrame]:
-    """Write the cells that are not plain into the arrays. Gives their unit, and those read."""
-    rows = others["row"].to_numpy()
-    into.values[rows], into.words[rows] = np.nan, True
-    found = others.filter(pl.col("digits").is_not_null())
-    found = found.with_columns(value=pl.col("digits").cast(pl.Float64))
-    units = found["unit"].unique(maintain_order=True).to_list()
-    if unit is None:
+    def fill_in(self, spelt: pl.DataFrame) -> None:
+        """Take those of these numbers that are in the column's unit and its currency."""
+        value, units = pl.col("digits").cast(pl.Float64), spelt["unit"].unique(maintain_order=True)
         # A unit that only some cells have may be a multiplier, or the others may lack it: 12%, 13.
-        bare = (np.abs(into.values) > 0).any() or (found.filter(unit="")["value"] != 0).any()
-        named = [name for name in units if name]
-        is_shared = not bare and len(set(map(unit_key, named))) == 1
-        unit = named[0] if is_shared else None
-    accepted = [name for name in units if not name or unit_key(name) == unit_key(unit or "")]
-    if unit == "" and "%" in units:
-        hundredths = (pl.col("digits") + "e-2").cast(pl.Float64, strict=False)
-        found = found.with_columns(value=pl.when(unit="%").then(hundredths).otherwise("value"))
-        accepted.append("%")
-    currencies = [name for name in found["currency"].unique(maintain_order=True) if name]
-    is_read = pl.col("unit").is_in(accepted) & pl.col("currency").is_in(["", *currencies[:1]])
-    found = found.filter(is_read, pl.col("value").is_finite())
-    rows, values, bounds = found["row"].to_numpy(), found["value"].to_numpy(), found["bound"]
-    sides = bounds.str.starts_with(">").cast(pl.Int8) - bounds.str.starts_with("<").cast(pl.Int8)
-    inward = np.where(bounds.str.len_bytes() == 1, np.where(sides > 0, np.inf, -np.inf), values)
-    into.values[rows] = np.nextafter(values, inward)
-    into.words[rows], into.sides[rows] = False, sides
-    return unit, found
+        if self.unit is None and len({unit_key(name) for name in units if name}) == 1:
+            is_bare = (np.abs(self.values) > 0).any() or spelt.filter(value != 0, unit="").height
+            self.unit = None if is_bare else next(filter(None, units))
+        accepted = [name for name in units if unit_key(name) in ("", unit_key(self.unit or ""))]
+        if self.unit == "" and "%" in units:
+            hundredths = (pl.col("digits") + "e-2").cast(pl.Float64, strict=False)
+            value, accepted = pl.when(unit="%").then(hundredths).otherwise(value), [*accepted, "%"]
+        currencies = ["", *spelt["currency"].filter(spelt["currency"] != "").head(1)]
+        is_read = pl.col("unit").is_in(accepted) & pl.col("currency").is_in(currencies)
+        self.spelt = read = spelt.with_columns(value=value).filter(
+            is_read, pl.col("value").is_finite()
+        )
+        rows, values, bounds = read["row"].to_numpy(), read["value"].to_numpy(), read["bound"]
+        sides = (bounds.str.starts_with(">").cast(pl.Int8) - bounds.str.starts_with("<")).to_numpy()
+        inward = np.where(bounds.str.len_bytes() == 1, np.copysign(np.inf, sides), values)
+        self.values[rows], self.words[rows], self.sides[rows] = (
+            np.nextafter(values, inward),
+            0,
+            sides,
+        )
+
+
+def quantities_in(table: "Table", name: str, unit: str | None = None) -> Quantities:
+    """A column's numbers, bounds and words, in `unit` or else in the one that all cells share.
+
+    85% is 85 in the unit "%", and 0.85 if `unit` is "", which allows no other unit.
+    """
+    cells, missing = table.cells(name), Counter[str]()
+    words, sides = np.zeros(len(cells), np.bool_), np.zeros(len(cells), np.int8)
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        found = Quantities(as_printed(cells).to_numpy(), words, sides, unit)
+        if not np.isfinite(found.values).all():
+            missing[""], found.words = int(np.isnan(found.values).sum()), np.isinf(found.values)
+            found.values = np.where(found.words, np.nan, found.values)
+    else:
+        text, missing[""] = as_text(cells), cells.null_count()
+        # A stated unit may be one that the parser cannot know, such as "mm Hg".
+        if unit and not any(number.unit == unit for number in readings(f"1 {unit}").values()):
+            text = text.str.strip_chars().str.strip_suffix(unit)
+        if cells.dtype == MIXED:
+            text = text.set((typed := cells.struct.field("number")).is_not_null(), None)
+        plain = plain_numbers(table, text)
+        plain = plain.fill_null(typed) if cells.dtype == MIXED else plain
+        rows = (plain.is_null() & text.is_not_null()).arg_true()
+        found = Quantities(plain.to_numpy(writable=len(rows) > 0), words, sides, unit)
+        if len(rows):
+            words[rows.to_numpy()] = True
+            found.fill_in(spelt_numbers(table, text, rows))
+            rest = text.gather(unread := np.flatnonzero(words))
+            is_gap = rest.is_in([cell for cell in rest.unique() if table.is_missing(cell)])
+            words[unread[is_gap]] = False
+            missing.update(map(as_written, rest.filter(is_gap).to_list()))
+    for code in filter(is_number, table.stated_missing):
+        missing[code] += int((is_code := found.values == float(code)).sum())
+        found.values = np.where(is_code, np.nan, found.values)
+    table.log.note_missing(table, cells.name, missing)
+    return found
+
+
+def numbers_in(table: "Table", name: str) -> Floats:
+    """A column of finite numbers, with NaN for missing ones. Any other cell is an error."""
+    column, found = table.find(name), table.quantities(name)
+    if (unread := found.words | (found.sides != 0)).any():
+        cell = as_text(table.frame[column])[int(unread.argmax())]
+        problem = "not a finite number. Correct it"
+        if number := next(iter(readings(cell).values()), None):
+            kind = "a bound, not a number" if number.bound else "not in the unit of the others"
+            problem = f"{kind}. Write them all alike"
+        raise DecibanError(
+            f"{table.place(column, unread.argmax())}: {quoted(cell)} is {problem}, or leave it "
+            f"out with {option('missing', [cell.strip()])}."
+        )
+    if found.unit:
+        table.log.note(column, unit=found.unit)
+    return table.quantities(name, "").values if found.unit == "%" else found.values
+
+
+def written_numbers_in(table: "Table", name: str) -> pl.Series:
+    """A column as text, with each number spelt as -1234.50 or 12%, and null for missing cells."""
+    found, text = table.quantities(name, ""), as_text(table.cells(name))
+    if found.words.any() and not (shared := table.quantities(name)).words.any():
+        found = shared
+    if found.spelt is not None:
+        spelt = found.spelt.filter(bound="")
+        digits = spelt["digits"] + spelt["unit"].replace_strict({"%": "%"}, default="")
+        text = text.str.strip_chars().scatter(spelt["row"], digits)
+    return text.set(pl.Series(np.isnan(found.values) & ~found.words), None)

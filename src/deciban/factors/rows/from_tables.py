@@ -26,6 +26,7 @@ from deciban.factors.experiment.result import ArmsFactor
 from deciban.factors.experiment.weigh import rates_of_arms, weigh_experiment
 from deciban.factors.inputs import finite_array, successes_in
 from deciban.factors.rows.layouts import arranged
+from deciban.factors.rows.outcomes import outcomes
 from deciban.factors.rows.request import Request
 from deciban.factors.rows.source import Columns, RowOptions, Source, whole_numbers
 from deciban.factors.shares.one_rate import OneRate, ProportionFactor, ProportionSettings
@@ -59,7 +60,7 @@ def _successes_and_trials(
     column: str,
 ) -> tuple[Floats, Floats]:
     if trials is None:
-        return table.outcomes(column, success, failure, whole), np.ones(table.height)
+        return outcomes(table, column, success, failure, whole), np.ones(table.height)
     if success is not None or failure:
         keyword = "failure" if success is None else "success"
         raise DecibanError(

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, TypeVar, cast
 
 import numpy as np
+import polars as pl
 
 from deciban.core.arrays import Floats, Ints
 from deciban.core.errors import DecibanError, at, listed, quoted
@@ -14,6 +15,7 @@ from deciban.factors.base.bayes_factor import BayesFactor
 from deciban.factors.base.monitoring import Monitoring, OnLook
 from deciban.factors.inputs import MAX_COUNT, count_of
 from deciban.tables.options import Reading
+from deciban.tables.ordering import in_order
 from deciban.tables.reading import read_table
 from deciban.tables.table import Table
 
@@ -32,6 +34,12 @@ class RowOptions(Reading, total=False):
     every: int | None
     watch: bool
     on_look: OnLook | None
+
+
+def periods_of(keys: pl.Series) -> tuple[Ints, bool]:
+    """The rank of each key's calendar day, or else of its number; and whether they are days."""
+    keys = keys.dt.date() if keys.dtype == pl.Datetime else keys
+    return keys.rank("dense").cast(pl.Int64).to_numpy() - 1, keys.dtype == pl.Date
 
 
 class Source:
@@ -57,7 +65,8 @@ class Source:
             raise DecibanError("There is nothing to weigh: no rows arrived.")
         self.periods: Ints | None = None
         if self.order is not None and first.height:
-            positions, (periods, are_days) = first.order(self.order), first.periods(self.order)
+            keys = first.sort_keys(self.order)
+            positions, (periods, are_days) = in_order(keys), periods_of(keys)
             first, count = first.take(positions), periods.max() + 1
             if count > 1 and (are_days or count <= min(MOST_NUMBERED_PERIODS, first.height - 1)):
                 self.periods = periods[positions]

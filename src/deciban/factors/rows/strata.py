@@ -13,7 +13,7 @@ from deciban.core.options import option
 from deciban.factors.base.estimates import Design
 from deciban.factors.experiment.observations import Observations
 from deciban.factors.rows.request import EACH_ROW, Request
-from deciban.factors.rows.source import MOST_NUMBERED_PERIODS, Source
+from deciban.factors.rows.source import MOST_NUMBERED_PERIODS, Source, periods_of
 from deciban.factors.rows.units import first_rows, names_a_person, words_of
 from deciban.tables.table import Table
 
@@ -106,9 +106,8 @@ def _periods_of(table: Table, column: str) -> Ints | None:
         cells = cells.str.replace(r"[T, ]+\d+:\d\d.*", "")
     known = cells.is_not_null().to_numpy()
     try:
-        ranks, are_days = (
-            replace(table, frame=cells.to_frame()).take(known.nonzero()[0]).periods(column)
-        )
+        dated = replace(table, frame=cells.to_frame()).take(known.nonzero()[0])
+        ranks, are_days = periods_of(dated.sort_keys(column))
     except DecibanError:
         return None
     # Rows with no time make a last period of their own.

@@ -15,7 +15,7 @@ from deciban.core.options import option
 from deciban.core.phrases import counted
 from deciban.forensics.digits.codes import named_as, numbered_as, pointed_as, written_as
 from deciban.forensics.finding import InapplicableError
-from deciban.tables.numbers import as_printed
+from deciban.tables.cells import as_printed
 from deciban.tables.table import Table
 
 # From here on, a float's digits come from arithmetic and not from a person or an instrument.
@@ -115,7 +115,7 @@ class NumberColumn:
     def _text(self, positions: Ints | None = None) -> pl.Series:
         """The plain digits of these values, or of all. A float has its shortest spelling."""
         table = self._table if positions is None else self._table.take(positions)
-        return table.written_numbers(self.name)[0].str.strip_suffix("%")
+        return table.written_numbers(self.name).str.strip_suffix("%")
 
     @cached_property
     def _is_typed(self) -> bool:
@@ -167,7 +167,7 @@ class NumberColumn:
         long = self.values[self._sampled][(digits >= _SINGLE_PRECISION_DIGITS) & (decimals > 0)]
         if long.size < max(_FEWEST_LONG_FLOATS, (1 - _SHARE_COVERED) * digits.size):
             return False
-        return bool((as_printed(pl.Series(long)).to_numpy() == long).all())
+        return bool((as_printed(pl.Series(long, dtype=pl.Float32)).to_numpy() == long).all())
 
     def _each_to_its_end(self) -> Precision:
         """Every value to its own last digit."""

@@ -26,6 +26,7 @@ from deciban.forensics.sequences.symbols import (
 from deciban.tables.account import Account
 from deciban.tables.cells import as_text
 from deciban.tables.options import Reading
+from deciban.tables.ordering import in_order
 from deciban.tables.table import Table
 
 MAX_SEQUENCES = 2_000_000
@@ -76,7 +77,7 @@ def one_sequence(
             return _from_text(data, stated), None
     table = as_table(data, "symbols", [column, order], **reading)
     name = _column(table, column, order)
-    table = table if order is None else table.take(table.order(order))
+    table = table if order is None else table.take(in_order(table.sort_keys(order)))
     if not (is_table(data) or isinstance(data, str)):
         return symbols_of(spellings_in(table, name, stated), stated), table.account
     texts = as_text(table.frame[name].drop_nulls().head(1_000))
@@ -92,7 +93,9 @@ def _from_groups(
     table: Table, column: str, by: str, order: str | None, alphabet: Sequence[str] | None
 ) -> tuple[list[str], Spellings, Ints]:
     groups = rows_by_group(table, by)
-    rank = np.arange(table.height) if order is None else np.argsort(table.order(order))
+    rank = (
+        np.arange(table.height) if order is None else np.argsort(in_order(table.sort_keys(order)))
+    )
     with at(table.place(column)):
         spellings = spellings_in(table, column, alphabet)
     parts = [spellings.positions[rows[np.argsort(rank[rows])]] for rows in groups.values()]

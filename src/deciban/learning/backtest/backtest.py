@@ -31,7 +31,7 @@ from deciban.scoring.sheets import columns_in
 from deciban.tables.atomic import PathLike, check_writable, refuse_to_overwrite
 from deciban.tables.options import Reading, checked
 from deciban.tables.reading.opening import read_table
-from deciban.tables.writing.files import write_table
+from deciban.tables.writing import write_table
 
 MAX_FOLDS = 100
 
@@ -125,7 +125,7 @@ def backtest(
         )
     held_back = {source.find(name) for name in (label, weight, split_by, group) if name}
     columns = columns_in(model, source)
-    source.refuse_doubts(columns.values())
+    source.refuse_doubts(*columns.values())
     source, columns = with_a_column_each(source, columns)
     cases = _as_hypotheses(
         model, labelled(source, label, weight, survey_weights, model.hypotheses), label

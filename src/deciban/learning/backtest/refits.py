@@ -14,6 +14,7 @@ from deciban.learning.learner import learn
 from deciban.learning.question_file import Stated
 from deciban.learning.recipe import Recipe
 from deciban.model.model import Model
+from deciban.tables.ordering import in_order
 from deciban.tables.reading.opening import read_table
 
 _SPLIT_FOLDS = 10
@@ -29,7 +30,7 @@ def split_weights(cases: Labelled, column: str, folds: int | None) -> Floats:
         raise DecibanError(f"{quoted(column)} has one value, so nothing can be held out by it.")
     sequence: Ints = np.arange(len(sites))
     with suppress(DecibanError):
-        sequence = read_table({column: sites}, **table.reading).order(column)
+        sequence = in_order(read_table({column: sites}, **table.reading).sort_keys(column))
     folds = min(folds or _SPLIT_FOLDS, len(sites))
     fold_of = np.empty(len(sites), dtype=np.intp)
     fold_of[sequence] = np.arange(len(sites)) * folds // len(sites)

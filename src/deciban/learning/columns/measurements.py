@@ -16,6 +16,7 @@ from deciban.learning.columns.cuts import learn_cuts, roundest_between
 from deciban.learning.ids import is_numeric_id
 from deciban.learning.labelled import Labelled
 from deciban.model.question import range_names
+from deciban.tables.missing_codes import codes_among
 from deciban.tables.quantities import Quantities
 
 _ROWS_FOR_CUTS = 100_000
@@ -69,7 +70,7 @@ def _within_bounds(cuts: list[float], found: Quantities) -> list[float]:
 def measurement(cases: Labelled, name: str, found: Quantities, given: Mapping[str, Any]) -> Column:
     """The column in ranges. `given` is what the user said of the question."""
     numbers, named_ends = _with_named_ranges(cases, name, found)
-    if codes := cases.table.codes_among(name, numbers):
+    if codes := codes_among(cases.table, name, numbers):
         numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
     rows = np.flatnonzero(~np.isnan(numbers))
     every = numbers[rows]

@@ -17,6 +17,7 @@ from deciban.learning.columns.measurements import NAMED_RANGE, measurement
 from deciban.learning.ids import holds_dates
 from deciban.learning.labelled import Labelled
 from deciban.tables.cells import MIXED
+from deciban.tables.exports.ticks import ticks_in, with_ticks
 from deciban.tables.quantities import Quantities
 from deciban.tables.table import Table
 
@@ -24,14 +25,14 @@ _ROWS_SAMPLED = 1_000
 _KEYS_OF_A_MEASUREMENT = frozenset({"cuts", "unit", "range"})
 
 
-def with_ticks(table: Table, names: Sequence[str]) -> tuple[Table, list[str]]:
+def with_every_tick(table: Table, names: Sequence[str]) -> tuple[Table, list[str]]:
     """The table with a column for each option of any column of several ticks, and the new names."""
     expanded = []
     for name in names:
         cells = table.frame[name]
         may_be = cells.dtype == pl.String and cells.head(_ROWS_SAMPLED).str.contains("[;|, ]").any()
-        if may_be and not holds_dates(cells) and (options := table.ticks(name)):
-            table = table.with_ticks(name, options)
+        if may_be and not holds_dates(cells) and (options := ticks_in(table, name)):
+            table = with_ticks(table, name, options)
             expanded += [f"{name}: {tick}" for tick in options]
         else:
             expanded.append(name)

@@ -35,7 +35,7 @@ def texts(table: Table, column: str | None) -> Cells:
 
 def numbers(table: Table, column: str | None) -> Cells:
     """The cells of a column, with each plain number spelt one way."""
-    return texts(table, None) if column is None else table.written_numbers(column)[0].to_list()
+    return texts(table, None) if column is None else table.written_numbers(column).to_list()
 
 
 def all_above_one(cells: Sequence[str | None]) -> bool:

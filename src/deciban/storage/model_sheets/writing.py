@@ -17,7 +17,7 @@ from deciban.storage.model_sheets.published import measure_columns
 from deciban.storage.model_sheets.rate_sheet import COUNT_HEADER, ROLES, SPECIAL_ROW, WORTH_COLUMN
 from deciban.tables.atomic import PathLike
 from deciban.tables.reading import read_table
-from deciban.tables.writing.files import write_table
+from deciban.tables.writing import write_table
 
 _HELD = {
     "format",

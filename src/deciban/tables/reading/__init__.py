@@ -1,5 +1,5 @@
 """From a file, a stream or a data frame to a `Table`."""
 
-from deciban.tables.reading.opening import open_table, read_table
+from deciban.tables.reading.opening import read_batches, read_table
 
-__all__ = ["open_table", "read_table"]
+__all__ = ["read_batches", "read_table"]

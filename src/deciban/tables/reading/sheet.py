@@ -1,15 +1,19 @@
 """What text files and workbooks share: a header to find, and rows that are not data."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
 from deciban.core.errors import DecibanError, at, listed
-from deciban.core.labels import folded
 from deciban.core.options import option
 from deciban.tables.cells import as_text
-from deciban.tables.reading.header import ROWS_EXAMINED, Pattern, find_header
-from deciban.tables.reading.source import Batch, Source, numbered, other_names
+from deciban.tables.exports.surveys import joined_names, other_names
+from deciban.tables.reading.footers import without_footer
+from deciban.tables.reading.header import ROWS_EXAMINED, find_header
+from deciban.tables.reading.patterns import Pattern
+from deciban.tables.table import Table
 
 # The end of a table that was pasted from Markdown.
 _FENCE = "```"
@@ -17,107 +21,124 @@ _FENCE = "```"
 _ROWS_OF_A_SET = 20
 
 
-class Sheet(Source):
-    """A grid as people save it, with titles, empty rows and repeated headers."""
+class Wanted(NamedTuple):
+    """What the caller knows and needs of a sheet."""
 
-    def _adopt(self, rows: list[list[str]], named: Collection[str]) -> None:
-        """Find the header and the columns in the first rows."""
-        with at(self.name):
-            header = find_header(rows, self.reading, named)
-        for index, row in enumerate(rows[: header.rows.stop]):
-            self.log.leave_out("header" if index in header.rows else "title", index + 1, row)
+    # The columns that the user named, which settles a doubtful header.
+    named: Collection[str] = ()
+    # Whether the sheet may have rows of totals or means, which are then left out.
+    summaries: bool = True
+    # Whether it is wanted in one batch, against all of which those rows are checked.
+    whole: bool = False
+    # Whether, given the header, rows of empty cells are kept.
+    keeps_empty: Callable[[Table], bool] = lambda _: False
+
+
+class Sheet:
+    """A grid as people save it. `names` has one for every column, and `head` those in use."""
+
+    def __init__(self, file: Table, rows: list[list[str]], wanted: Wanted) -> None:
+        width = max(map(len, rows), default=0)
+        cells = [[" ".join(c.split()) for c in row] + [""] * (width - len(row)) for row in rows]
+        with at(file.name):
+            header = find_header(cells, file.reading, wanted.named)
         self.rows_above = header.rows.stop
-        top = rows[header.rows.start : self.rows_above]
-        body, taken = rows[self.rows_above :], set(header.written)
-        self._names: dict[str, str] = {}
-        for position, written in enumerate(header.written, 1):
-            name = written
-            while not name or name in self._names or (name != written and name in taken):
+        for index, row in enumerate(rows[: self.rows_above]):
+            file.log.leave_out("header" if index in header.rows else "title", index + 1, row)
+        top, body = cells[header.rows.start : self.rows_above], cells[self.rows_above :]
+        first, second, *_ = [*top, [""] * width, [""] * width]
+        written, self.names = joined_names(first, second), dict[str, None]()
+        for position, name in enumerate(written, 1):
+            while (
+                not name
+                or name in self.names
+                or (name != written[position - 1] and name in written)
+            ):
                 name = f"{name or 'column'}_{position}"
-            self._names[name] = written
+            self.names[name] = None
         # Cells past the end of the header come from a stray separator, unless it left room.
-        room = max(map(len, top), default=len(self._names))
-        self._kept = {
-            index: name
-            for index, (name, written) in enumerate(self._names.items())
-            if written or (index < room and any("".join(r[index:][:1]).strip() for r in body))
+        room = max(map(len, rows[header.rows.start : self.rows_above]), default=width)
+        used = {
+            i: n
+            for i, n in enumerate(self.names)
+            if written[i] or (i < room and any(r[i] for r in body))
         }
-        self.columns = list(self._kept.values())
-        self.written_columns = [self._names[name] or name for name in self.columns]
-        self.aliases = other_names(self.columns, [header.other_names[i] for i in self._kept])
-        copies = [["".join(row[index:][:1]).strip() for index in self._kept] for row in top]
-        self._copies = [] if self.reading.get("header_rows") == 1 else list(filter(any, copies))
-        is_named = set(map(folded, named)) & set(map(folded, self.columns))
-        self._is_confirmed = is_named or self.reading.get("header_rows") is not None
+        self.head = replace(
+            file,
+            frame=pl.DataFrame(schema=list(used.values())),
+            written_columns=[written[index] or name for index, name in used.items()],
+            aliases=other_names(list(used.values()), [second[index] for index in used]),
+        )
+        self.keeps_empty, stated = wanted.keeps_empty(self.head), file.reading.get("header_rows")
+        self._copies = [[row[i] for i in used] for row in top if any(row) and stated != 1]
+        self._is_confirmed = stated is not None or any(map(self.head.has, wanted.named))
+        self._wanted, self._held = wanted, list[Table]()
         if header.looks_like_data:
             self._doubt_the_header()
 
     def _doubt_the_header(self) -> None:
-        self.doubts |= dict.fromkeys(
-            () if self._is_confirmed else self.columns,
-            f"its header ({listed(self.columns)}) is like the rows below. If it is data, use "
-            f"{option('no_header', True)}; if it is the header, {option('header_rows', 1)}.",
-        )
+        for column in () if self._is_confirmed else self.head.columns:
+            self.head.doubts[column] = (
+                f"its header ({listed(self.head.columns)}) is like the rows below. If it is data, "
+                f"use {option('no_header', True)}; if it is the header, {option('header_rows', 1)}."
+            )
 
-    def _repeats_header(self, frame: pl.DataFrame, rows: pl.Series, first_number: int) -> bool:
+    def _are_headers(self, table: Table, copies: list[int]) -> bool:
         """Whether these copies of the header are headers, and not data that happens to match it."""
-        first = numbered(0, min(frame.height, ROWS_EXAMINED + len(rows)))
-        others = frame[first.filter(~first.is_in(rows.to_list())).head(ROWS_EXAMINED)]
-        cells = [(c.name, Pattern(as_text(c).to_list())) for c in others]
-        if len(cells) == 1:
-            if not (is_header := cells[0][1].is_numeric or cells[0][1].is_yes_no):
-                self._doubt_the_header()
-            return is_header
-        fitting = [pattern.fits(self._names[name]) for name, pattern in cells]
-        if all(fitting):
-            return False
-        is_known_set = others.height >= _ROWS_OF_A_SET and not any(fitting)
-        for (_, pattern), fits in zip(cells, fitting, strict=True):
-            if not fits and (
-                pattern.is_numeric or pattern.is_yes_no or (is_known_set and pattern.is_clear)
-            ):
-                return True
-        raise DecibanError(
-            f"{self.name}: row {first_number:,} is the same as the header. If it is data, use "
-            f"{option('header_rows', 1)}; if not, delete it."
-        )
+        others = sorted(set(range(table.height)[: ROWS_EXAMINED + len(copies)]) - set(copies))
+        patterns = [Pattern(as_text(cells).to_list()) for cells in table.frame[others]]
+        unlike = [p for p, c in zip(patterns, table.written_columns, strict=True) if not p.fits(c)]
+        is_known_set = len(others) >= _ROWS_OF_A_SET and len(unlike) == len(patterns) > 1
+        if any(p.is_numeric or p.is_yes_no or (is_known_set and p.is_clear) for p in unlike):
+            return True
+        if len(patterns) == 1:
+            self._doubt_the_header()
+        elif unlike:
+            raise DecibanError(
+                f"{table.name}: row {table.row_numbers[copies[0]]:,} is the same as the header. "
+                f"If it is data, use {option('header_rows', 1)}; if not, delete it."
+            )
+        return False
 
-    def _tidied(self, batch: Batch, keep_empty: bool) -> Batch:
-        frame, row_numbers = batch.frame, batch.row_numbers
-        for spare in self._names.keys() - set(self.columns):
-            if (filled := as_text(frame[spare]).str.strip_chars() != "").any():
-                raise self._too_long(row_numbers[filled.arg_true()[0]])
-        frame = frame[list(self.columns)]
+    def _tidied(self, table: Table) -> Table:
+        """A batch without its spare columns, empty rows and copies of the header."""
+        for spare in self.names.keys() - set(self.head.columns):
+            if (filled := as_text(table.frame[spare]).str.strip_chars() != "").any():
+                raise self.too_long(table.row_numbers[filled.arg_true()[0]])
+        table = replace(table, frame=table.frame[self.head.columns])
         # Only rows that start like an empty row or a header need a look at all their cells.
-        first = as_text(frame.to_series(0)).fill_null("")
-        is_suspect = (first < "!") | (first == _FENCE)
+        first, blank = as_text(table.frame.to_series(0)), [""] * table.frame.width
+        is_suspect = (first < "!") | first.is_null() | (first == _FENCE)
         for row in self._copies:
             is_suspect |= first.str.starts_with(row[0] or " ")
         if (suspects := is_suspect.arg_true()).is_empty():
-            return batch._replace(frame=frame)
-        text = pl.DataFrame(as_text(c).fill_null("").str.strip_chars() for c in frame[suspects])
-
-        def equal_to(row: list[str]) -> pl.Series:
+            return table
+        text = pl.DataFrame(
+            as_text(c).fill_null("").str.strip_chars() for c in table.frame[suspects]
+        )
+        kept = pl.repeat(True, table.height, eager=True)
+        for row in [*self._copies, [_FENCE, *blank[1:]], *[blank] * (not self.keeps_empty)]:
             is_equal = pl.all_horizontal(pl.nth(index) == cell for index, cell in enumerate(row))
-            return suspects.filter(text.select(is_equal).to_series())
-
-        blank, kept = [""] * frame.width, pl.repeat(True, frame.height, eager=True)
-        for row in [*self._copies, [_FENCE, *blank[1:]]]:
-            rows, kind = equal_to(row), "note" if row[0] == _FENCE else "header"
-            if len(rows) and (
-                kind == "note" or self._repeats_header(frame, rows, row_numbers[rows[0]])
-            ):
+            rows, is_copy = suspects.filter(text.select(is_equal).to_series()), row in self._copies
+            if len(rows) and (not is_copy or self._are_headers(table, rows.to_list())):
                 kept = kept.scatter(rows, False)
-                for number in row_numbers[rows]:
-                    self.log.leave_out(kind, number, row)
-        if not keep_empty:
-            self.log.count("blank", len(rows := equal_to(blank)))
-            kept = kept.scatter(rows, False)
-        return Batch(frame.filter(kept), row_numbers.filter(kept), batch.ends_a_sheet)
+                for number in table.row_numbers[rows]:
+                    table.log.leave_out("header" if is_copy else "note", number, row)
+        return table.take(kept.arg_true())
 
-    def _too_long(self, row_number: int) -> DecibanError:
-        remedy = f", or quote the cell that holds a {self.separator!r}" if self.separator else ""
+    def finished(self, batch: Table) -> Iterator[Table]:
+        """The data in a batch, unless that is held until the sheet is whole."""
+        self._held.append(self._tidied(batch))
+        if batch.share_read == 1:
+            yield without_footer(Table.joined(self._held), self._wanted.summaries)
+        elif not self._wanted.whole:
+            yield self._held.pop()
+
+    def too_long(self, row_number: int) -> DecibanError:
+        """The error for a row with more cells than the header."""
+        separator = self.head.separator
+        remedy = f", or quote the cell that holds a {separator!r}" if separator else ""
         return DecibanError(
-            f"{self.name}: row {row_number:,} has a cell that the header does not name. Name its "
-            f"column{remedy}. If the header is on a later row, use {option('skip_rows')}."
+            f"{self.head.name}: row {row_number:,} has a cell that the header does not name. Name "
+            f"its column{remedy}. If the header is on a later row, use {option('skip_rows')}."
         )

@@ -2,76 +2,67 @@
 
 import io
 import re
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
-from pathlib import Path
-from typing import Self, Unpack, cast
+from typing import BinaryIO, cast
 
 from deciban.core.errors import DecibanError
 from deciban.core.options import option
 from deciban.tables.decoding import interruptible
 from deciban.tables.options import Reading, checked
-from deciban.tables.reading.delimited import DelimitedFile, whole_rows
+from deciban.tables.reading.delimited import delimited_tables, whole_rows
+from deciban.tables.reading.sheet import Wanted
 from deciban.tables.table import Table
 
 _READ_BYTES = 1 << 20
-_SEPARATOR = re.compile(rb"[,;\t]")
 _SPACES_BETWEEN_CELLS = re.compile(rb"(?<=\S) +(?=\S)")
 
 
-def _arrivals(stream: io.BufferedIOBase) -> Iterator[tuple[bytes, bool]]:
+def _arrivals(stream: BinaryIO) -> Iterator[tuple[bytes, float]]:
     """Whatever has arrived. Ctrl-C ends the stream."""
     with suppress(KeyboardInterrupt):
-        while arrived := stream.read1(_READ_BYTES):
-            yield arrived, False
-        yield b"", True
+        while arrived := cast(io.BufferedIOBase, interruptible(stream)).read1(_READ_BYTES):
+            yield arrived, 0
+        yield b"", 1
 
 
-class LineStream:
-    """A table whose first line is its header; or bare lines, named from the end of `bare_names`."""
+def stream_tables(
+    stream: BinaryIO, bare_names: list[str], reading: Reading
+) -> tuple[list[str], Iterator[Table]]:
+    """A table whose first line is its header; or bare lines, named from the end of `bare_names`.
 
-    def __init__(self, stream: io.BufferedIOBase, bare_names: list[str], reading: Reading) -> None:
-        chunks: Iterator[bytes] = (chunk for chunk, _ in whole_rows(_arrivals(stream)))
-        first, skipped = b"", reading.get("skip_rows") or 0
-        while not (lines := b"".join(first.splitlines(True)[skipped:]).strip()):
-            if (chunk := next(chunks, None)) is None:
-                raise DecibanError("There is nothing to weigh: no rows arrived.")
-            first += chunk
-        chunks, self.names = chain([first], chunks), list[str]()
-        if bare_names:
-            line = lines.splitlines()[0]
-            has_decimal_comma = reading.get("decimal") == ","
-            separator = _SEPARATOR.search(line.replace(b",", b"") if has_decimal_comma else line)
-            mark = separator[0] if separator else b"\t"
-            if not separator and _SPACES_BETWEEN_CELLS.search(line):
-                line = _SPACES_BETWEEN_CELLS.sub(mark, line)
-                chunks = (_SPACES_BETWEEN_CELLS.sub(mark, chunk) for chunk in chunks)
-            if (width := line.count(mark) + 1) > len(bare_names):
-                raise DecibanError(
-                    f"A line has {width} cells. Start the stream with a header, and name the "
-                    f"column with {option('column')}."
-                )
-            self.names, reading = bare_names[-width:], {**reading, "no_header": True}
-        self._file = DelimitedFile(
-            "standard input",
-            ((chunk.removesuffix(b"\n") + b"\n", False) for chunk in chunks if chunk),
-            {**reading, "skip_rows": skipped},
-            separator=mark.decode() if bare_names else None,
-        )
-        self._file.doubts.clear()
+    Gives those names, and the batches.
+    """
+    chunks: Iterator[bytes] = (chunk for chunk, _ in whole_rows(_arrivals(stream)))
+    first, skipped = b"", checked(reading).get("skip_rows") or 0
+    while not (lines := b"".join(first.splitlines(True)[skipped:]).strip()):
+        if (chunk := next(chunks, None)) is None:
+            raise DecibanError("There is nothing to weigh: no rows arrived.")
+        first += chunk
+    chunks, names, line = chain([first], chunks), list[str](), lines.splitlines()[0]
+    file = Table("standard input", {**checked(reading), "skip_rows": skipped})
+    if bare_names:
+        separator = re.search(b"[;\t]" if reading.get("decimal") == "," else b"[,;\t]", line)
+        mark = separator[0] if separator else b"\t"
+        if not separator and _SPACES_BETWEEN_CELLS.search(line):
+            line = _SPACES_BETWEEN_CELLS.sub(mark, line)
+            chunks = (_SPACES_BETWEEN_CELLS.sub(mark, chunk) for chunk in chunks)
+        if (width := line.count(mark) + 1) > len(bare_names):
+            raise DecibanError(
+                f"A line has {width} cells. Start the stream with a header, and name the "
+                f"column with {option('column')}."
+            )
+        names = bare_names[-width:]
+        file = replace(file, reading={**file.reading, "no_header": True}, separator=mark.decode())
 
-    @classmethod
-    @contextmanager
-    def opened(cls, path: str, bare_names: list[str], **reading: Unpack[Reading]) -> Iterator[Self]:
-        """The stream on standard input ("-") or on a named pipe."""
-        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
-            yield cls(cast(io.BufferedIOBase, interruptible(stream)), bare_names, checked(reading))
+    def tables() -> Iterator[Table]:
+        blocks = ((chunk.removesuffix(b"\n") + b"\n", 0.0) for chunk in chunks if chunk)
+        for batch, table in enumerate(delimited_tables(file, blocks, Wanted())):
+            frame = table.frame.rename(dict(zip(table.columns, names, strict=False)))
+            table.log.count("data", table.height)
+            if table.height:
+                yield replace(table, frame=frame, doubts={}, batch=batch)
 
-    def tables(self) -> Iterator[Table]:
-        """Each batch of rows, read by the one table reader and numbered as in the stream."""
-        names = dict(zip(self._file.columns, self.names, strict=False))
-        for batch in self._file.batches():
-            if batch.frame.height:
-                yield self._file.table(batch._replace(frame=batch.frame.rename(names)))
+    return names, tables()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ import polars as pl
 from deciban.core.errors import DecibanError
 from deciban.tables.cells import typed_column
 from deciban.tables.decoding import text_of
-from deciban.tables.options import Reading
-from deciban.tables.reading.source import Batch, Source, numbered, other_names
+from deciban.tables.exports.surveys import other_names
+from deciban.tables.table import Table
 
 # A batch holds about this many cells, whatever the width of the table.
 _BATCH_CELLS = 4_000_000
@@ -37,25 +38,17 @@ def _records(path: Path, encoding: str | None) -> pl.DataFrame:
     return pl.DataFrame(typed_column(name, [r.get(name) for r in records]) for name in names)
 
 
-class TypedFile(Source):
-    """A Parquet or JSON Lines file, or a JSON list of records."""
-
-    def __init__(self, path: Path, reading: Reading) -> None:
-        super().__init__(str(path), reading)
-        with path.open("rb") as stream:
-            if stream.peek(4).startswith(b"PAR1"):
-                self._rows = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-            elif path.suffix.lower() != ".json" and path.stat().st_size > _STREAMED_BYTES:
-                self._rows = pl.scan_ndjson(stream, infer_schema_length=None)
-            else:
-                self._rows = _records(path, reading.get("encoding")).lazy()
-        self.columns = self.written_columns = self._rows.collect_schema().names()
-        self.aliases = other_names(self.columns)
-
-    def batches(self, keep_empty: bool = False) -> Iterator[Batch]:
-        height = self._rows.select(pl.len()).collect().item()
-        size = max(1, _BATCH_CELLS // len(self.columns))
-        for first in range(0, height or 1, size):
-            frame = self._rows.slice(first, size).collect()
-            self.share_read = min(1, (first + size) / (height or 1))
-            yield Batch(frame, numbered(first + 1, frame.height))
+def typed_tables(file: Table, path: Path) -> Iterator[Table]:
+    """The batches of a Parquet or JSON Lines file, or of a JSON list of records."""
+    with path.open("rb") as stream:
+        if stream.peek(4).startswith(b"PAR1"):
+            rows = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+        elif path.suffix.lower() != ".json" and path.stat().st_size > _STREAMED_BYTES:
+            rows = pl.scan_ndjson(stream, infer_schema_length=None)
+        else:
+            rows = _records(path, file.reading.get("encoding")).lazy()
+    columns, height = rows.collect_schema().names(), rows.select(pl.len()).collect().item() or 1
+    file, size = replace(file, aliases=other_names(columns)), max(1, _BATCH_CELLS // len(columns))
+    for first in range(0, height, size):
+        table = file.with_rows(rows.slice(first, size).collect(), first + 1)
+        yield replace(table, share_read=min(1, (first + size) / height))

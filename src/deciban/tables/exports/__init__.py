@@ -1,0 +1,1 @@
+"""What particular tools export: surveys, forms and statistics packages."""
