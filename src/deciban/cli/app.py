@@ -113,6 +113,10 @@ def main() -> None:
     """The entry point."""
     # Imports make many objects and no garbage, so frequent collections only slow the start.
     gc.set_threshold(100_000)
+    # By default NumPy's idle threads spin for long enough to take a core from Polars. A watched
+    # command gets its environment unchanged.
+    if "watch" not in sys.argv:
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     # Text in a model must not crash a terminal or a pipe that has a narrow encoding.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -57,18 +57,21 @@ def log_probability_of(evidence_db: Floats) -> Floats:
     return np.asarray(-np.logaddexp(0, -evidence_db / DB_PER_NAT))
 
 
-def leaders(log_posterior: Floats, posterior: Floats) -> tuple[Ints, Floats]:
-    """Each case's most probable hypothesis and its evidence, for far less than all the evidence."""
-    top = log_posterior.max(axis=1)
-    count = log_posterior.shape[1]
+def leaders(log_joint: Floats, posterior: Floats) -> tuple[Ints, Floats]:
+    """Each case's most probable hypothesis and its evidence, for far less than all the evidence.
+
+    `log_joint` need not be normalised. The probabilities are written into `posterior`.
+    """
+    top, count = log_joint.max(axis=1, keepdims=True), log_joint.shape[1]
     # argmax is slow across rows that are not contiguous.
-    ranks = np.arange(count, 0, -1, dtype=np.int16)
-    ranked = (log_posterior == top[:, None]) * ranks
+    ranked = (log_joint == top) * np.arange(count, 0, -1, dtype=np.int16)
     best = ranked.max(axis=1, keepdims=True)
-    rest = (posterior * (ranked != best)).sum(axis=1)
-    leader_db = DB_PER_NAT * (top - np.log(np.maximum(rest, _SMALLEST)))
+    odds = log_joint - np.maximum(top, _LOWEST)
+    rest = np.einsum("ij,ij->i", np.exp(odds, out=odds), ranked != best)
+    np.multiply(odds, 1 / (1 + rest[:, None]), out=posterior)
+    leader_db = -DB_PER_NAT * np.log(np.maximum(rest, _SMALLEST))
     if len(extreme := np.flatnonzero(rest < _SMALLEST)):
-        leader_db[extreme] = evidence_db_of(log_posterior[extreme]).max(axis=1)
+        leader_db[extreme] = evidence_db_of(normalised(log_joint[extreme])).max(axis=1)
     return count - best[:, 0], leader_db
 
 

@@ -106,10 +106,10 @@ class DecisionRule:
         ranks = np.arange(1, len(self.names) + 1, dtype=np.int16)
         return np.asarray((met * ranks).sum(axis=-1, dtype=np.int16) - 1)
 
-    def verdicts_from_leaders(self, log_posterior: Floats, leader: Ints, leader_db: Floats) -> Ints:
+    def verdicts_from_leaders(self, log_joint: Floats, leader: Ints, leader_db: Floats) -> Ints:
         """The same verdicts. Only a threshold of even odds or less can be met from behind."""
         if self.threshold_db.min() <= TOLERANCE_DB:
-            return self.verdicts(evidence_db_of(log_posterior))
+            return self.verdicts(evidence_db_of(normalised(log_joint)))
         return np.asarray(
             (leader + 1) * (leader_db >= (self.threshold_db - TOLERANCE_DB).take(leader)) - 1
         )

@@ -302,6 +302,12 @@ class Model(Result):
         log_posterior = self.calibrated(self.mixed(by_kind), points, asked)
         return held_under(log_posterior, self._log_ceiling) if self.ceiling_db else log_posterior
 
+    def log_joint(self, log_likelihood: Floats, asked: Floats | float) -> Floats:
+        """`log_posterior` up to a constant for each case, which spares a plain table the sum."""
+        if self.weighs_by_its_rates and not self.ceiling_db:
+            return self.rule.log_prior + self.mixed(log_likelihood)
+        return self.log_posterior(log_likelihood, asked)
+
     def _meaning(self) -> tuple[Any, ...]:
         """All that bears on what is asked and how it weighs, in the order given."""
         contents: dict[str, Any] = self.json_fields() | dict.fromkeys(_LABELS)

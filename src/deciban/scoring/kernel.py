@@ -82,9 +82,12 @@ class Kernel:
 
     def log_posterior(self, sheet: AnswerSheet, sums: Floats | None = None) -> Floats:
         """The log posterior of each case. `sums` is its `log_likelihood`, if that is known."""
-        # Only a committee's weights depend on the count, which costs a pass over the answers.
-        asked = _answers_given(sheet) if self.model.committee else 0
-        return self.model.log_posterior(self.log_likelihood(sheet) if sums is None else sums, asked)
+        sums = self.log_likelihood(sheet) if sums is None else sums
+        return self.model.log_posterior(sums, self._asked(sheet))
+
+    def _asked(self, sheet: AnswerSheet) -> Floats | float:
+        """Only a committee's weights depend on the count, which costs a pass over the answers."""
+        return _answers_given(sheet) if self.model.committee else 0
 
     def blocks(self, cases: int) -> list[slice]:
         """Runs of cases whose arrays fit the processor's cache."""
@@ -152,10 +155,9 @@ class Kernel:
         def score_block(rows: slice) -> None:
             block = sheet[rows]
             sums = self.log_likelihood(block)
-            log_posterior = self.log_posterior(block, sums)
-            posterior = np.exp(log_posterior, out=scores.posterior[rows])
-            leader, leader_db = leaders(log_posterior, posterior)
-            verdict = model.rule.verdicts_from_leaders(log_posterior, leader, leader_db)
+            log_joint = model.log_joint(sums, self._asked(block))
+            leader, leader_db = leaders(log_joint, scores.posterior[rows])
+            verdict = model.rule.verdicts_from_leaders(log_joint, leader, leader_db)
             if len(undecided := np.flatnonzero(verdict == NO_VERDICT)):
                 scores.status[rows][undecided] = self._undecided_status(block, sums, undecided)
             if weights:

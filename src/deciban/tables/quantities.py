@@ -66,11 +66,8 @@ def quantities_in(table: "Table", name: str, unit: str | None = None) -> Quantit
     """
     cells, missing = table.cells(name), Counter[str]()
     words, sides = np.zeros(len(cells), np.bool_), np.zeros(len(cells), np.int8)
-    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+    if is_typed := cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         found = Quantities(as_printed(cells).to_numpy(), words, sides, unit)
-        if not np.isfinite(found.values).all():
-            missing[""], found.words = int(np.isnan(found.values).sum()), np.isinf(found.values)
-            found.values = np.where(found.words, np.nan, found.values)
     else:
         text, missing[""] = as_text(cells), cells.null_count()
         # A stated unit may be one that the parser cannot know, such as "mm Hg".
@@ -89,6 +86,10 @@ def quantities_in(table: "Table", name: str, unit: str | None = None) -> Quantit
             is_gap = rest.is_in([cell for cell in rest.unique() if table.is_missing(cell)])
             words[unread[is_gap]] = False
             missing.update(map(as_written, rest.filter(is_gap).to_list()))
+    if (is_typed or cells.dtype == MIXED) and not np.isfinite(found.values).all():
+        missing[""] += int(np.isnan(found.values).sum()) * is_typed
+        words |= (is_infinite := np.isinf(found.values))
+        found.values = np.where(is_infinite, np.nan, found.values)
     for code in filter(is_number, table.stated_missing):
         missing[code] += int((is_code := found.values == float(code)).sum())
         found.values = np.where(is_code, np.nan, found.values)

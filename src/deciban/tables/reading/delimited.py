@@ -22,7 +22,7 @@ from deciban.tables.table import Table
 
 MAX_ROW_BYTES = 64_000_000
 
-_BLOCK_BYTES = 12_000_000
+_BLOCK_BYTES = 8_000_000
 _WIDE, _MOST_PADDED_CELLS = 100, 100_000_000
 _SAMPLE_BYTES = 1_000_000
 _LONE_RETURN = re.compile(rb"\r[^\n]")

@@ -119,8 +119,9 @@ class Summaries:
     def _ends_in_sums(self) -> bool:
         """Whether the last row, by any name of its own, has sums to more digits than luck gives."""
         last = self.table.height - 1
-        # Nearly every last row is too small to be a sum, which the first rows show at little cost.
-        sample = Summaries(self.table.take([*range(min(last, _ROWS_SAMPLED)), last]))._figures(-1)
+        # Nearly every last row is too small to be a sum, which a few rows show at little cost.
+        some = self.table.take([*range(0, last, last // _ROWS_SAMPLED + 1), last])
+        sample = Summaries(some)._figures(-1)
         if not any(abs(v[-1]) >= 0.99 * np.nansum(v[:-1]) for v in sample if v[-1]):
             return False
         sums = [f"{abs(x):.12g}".replace(".", "") for x in self._matches(last, slice(last), np.sum)]
