@@ -5,10 +5,11 @@ import inspect
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, is_typeddict
 
 import deciban as db
 from deciban.cli.app import build_app
+from deciban.tables.options import Reading
 
 NOTICE = "<!-- Written by generate_reference.py. -->"
 SHARED_BY = 4
@@ -65,7 +66,12 @@ def _signature(name: str, function: Any) -> str:
         default = None if inspect.isfunction(parameter.default) else parameter.default
         return parameter.replace(annotation=parameter.empty, default=default)
 
-    parameters = inspect.signature(function).parameters.values()
+    parameters = list(inspect.signature(function).parameters.values())
+    groups = get_args(parameters[-1].annotation) if parameters else ()
+    if groups and is_typeddict(groups[0]) and "encoding" in (keys := groups[0].__annotations__):
+        last, own = parameters.pop(), [key for key in keys if key not in Reading.__annotations__]
+        parameters += [inspect.Parameter(key, last.KEYWORD_ONLY, default=None) for key in own]
+        parameters.append(last.replace(name="reading"))
     return f"`{name}{inspect.Signature([bare(p) for p in parameters if p.name != 'self'])}`"
 
 

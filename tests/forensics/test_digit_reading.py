@@ -137,6 +137,8 @@ def test_quotients_accuse_nobody(divisor, test):
 def test_counts_near_120_have_too_little_spread_for_two_digits():
     with pytest.raises(InapplicableError, match="too little spread"):
         db.digits(np.random.default_rng(3).poisson(120, 1_000), "last-two")
+    with pytest.raises(InapplicableError, match="too little spread"):
+        db.digits(np.random.default_rng(3).poisson(120, 1_000).clip(110, 999) // 2 + 100)
 
 
 @pytest.mark.parametrize("test", ["first", "second", "first-two"])

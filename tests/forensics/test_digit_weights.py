@@ -11,8 +11,9 @@ import pytest
 import deciban as db
 from deciban.forensics import InapplicableError, rank_digits
 from deciban.forensics.digits.audit import PLACES
-from deciban.forensics.digits.places import Baseline
-from deciban.forensics.digits.theories import PICKS_FROM_TEN, liking_log_ratio, log_likelihood
+from deciban.forensics.digits.kinds import log_chance
+from deciban.forensics.digits.places import Survey
+from deciban.forensics.digits.theories import PICKS_FROM_TEN, liking_log_ratio
 from deciban.forensics.priors import digit_priors
 
 IRAN_COUNTS = [10, 11, 8, 8, 11, 5, 16, 19, 18, 14]
@@ -63,11 +64,9 @@ def test_each_theory_is_a_probability_distribution(test, size):
     for cells in itertools.combinations_with_replacement(range(len(place.labels)), size):
         counts = np.bincount(cells, minlength=len(place.labels)).astype(float)
         orders = math.factorial(size) / math.prod(math.factorial(int(c)) for c in counts)
-        chance = Baseline(counts, place.shares, math.inf if test.startswith("last") else 1_000)
-        ratios = [liking_log_ratio(place, name, [chance]) for name in rivals]
-        total += orders * np.exp(
-            ratios + log_likelihood(counts, place.shares, chance.concentration)
-        )
+        chance = Survey(counts, place.shares, math.inf if test.startswith("last") else 1_000)
+        ratios = [liking_log_ratio(place, name, chance) for name in rivals]
+        total += orders * np.exp(ratios + log_chance(chance, np.eye(counts.size)))
     assert total == pytest.approx(1, abs=1e-8)
 
 
@@ -141,6 +140,11 @@ def test_honest_data_is_not_accused_at_any_size(kind):
     for size, test in itertools.product((40, 1_000, 100_000), PLACES):
         if test not in UNFIT.get(kind, ()):
             assert not db.digits(HONEST[kind](size, rng), test).flagged, (size, test)
+
+
+def test_the_slope_of_a_density_is_no_liking_for_low_digits():
+    values = 100 + np.random.default_rng(0).geometric(1 / 20, 300_000)
+    assert not db.digits(values).flagged
 
 
 def test_honest_clusters_are_seldom_accused():

@@ -179,3 +179,12 @@ def test_the_commands_load_nothing_heavy():
         "print(sorted({'scipy', 'polars'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_digits_need_no_special_functions_of_scipy():
+    code = (
+        "import sys, numpy, deciban; x = numpy.random.default_rng(0).lognormal(6, 2, 999).round(2);"
+        "[deciban.digits(x, test).to_dict() for test in ('first', 'last-two')];"
+        "print('scipy.special' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

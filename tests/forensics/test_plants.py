@@ -62,6 +62,12 @@ def test_one_pile_does_not_hide_another(count, rng):
     assert [lead.high for lead in finding.leads] == sorted(limits, reverse=True)
 
 
+def test_ten_huge_piles_have_a_finite_weight(rng):
+    limits = np.outer([100, 1_000, 10_000, 100_000, 1_000_000], [1, 3]).ravel()
+    values = ledger(50_000, rng, *(pile(0.9 * top, top, 50_000, rng) for top in limits))
+    assert 60 < audit(values).suspicion_db < 100
+
+
 PLANTS = {
     "wide": lambda n, rng: pile(4_000, 5_000, n, rng),
     "narrow": lambda n, rng: pile(490, 500, n, rng),
@@ -106,13 +112,20 @@ def test_a_second_plant_raises_the_suspicion(second, rng):
         ((4_000, 5_000), (900, 1_000)),
         ((4_000, 5_000), (3_000, 4_000)),
         ((4_000, 5_000), (3_217, 3_217.01)),
+        ((4_000, 5_000), (5_000, 6_000)),
+        ((4_500, 5_000), (5_000, 5_500)),
+        ((4_500, 5_000), (5_200, 5_600)),
+        ((4_900, 5_000), (5_000, 5_100)),
+        ((900, 1_000), (1_000, 1_200)),
+        ((4_000, 5_000), (4_200, 4_400)),
+        ((3_120, 3_790), (3_790, 4_300)),
         ((4_999, 4_999.01), (999, 999.01)),
         ((4_999, 4_999.01), (3_217, 3_217.01)),
     ],
 )
 def test_a_faint_or_adjoining_plant_takes_nothing_from_a_clear_one(first, second, rng):
     one, more = ledger(8_000, rng, pile(*first, 1_000, rng)), pile(*second, 4_000, rng)
-    sizes = (0, 20, 80, 160, 400, 800, 4_000)
+    sizes = (0, 20, 80, 160, 400, 800, 1_600, 4_000)
     levels_db = [audit(np.append(one, more[:size])).suspicion_db for size in sizes]
     assert np.diff(levels_db).min() > -0.5
 

@@ -112,7 +112,7 @@ def run(arguments: Sequence[str]) -> None:
 def main() -> None:
     """The entry point."""
     # Imports make many objects and no garbage, so frequent collections only slow the start.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     # By default NumPy's idle threads spin for long enough to take a core from Polars. A watched
     # command gets its environment unchanged.
     if "watch" not in sys.argv:

@@ -1,9 +1,10 @@
 """The probability of a run of outcomes when their shares are drawn from a Dirichlet."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betainc, gammaln
+import scipy
 
 from deciban.core.arrays import Floats
 from deciban.core.units import log_of
@@ -20,12 +21,14 @@ _FAR_TAIL = 1e-100
 _PLAIN_TOTAL = 2e7
 
 
-def log_dirichlet_likelihood(counts: Floats, concentrations: Floats) -> Floats:
+def log_dirichlet_likelihood(
+    counts: Floats, concentrations: Floats, log_gamma: Callable[[Floats], Floats] | None = None
+) -> Floats:
     """The log probability, in nats, of one ordering of outcomes with these counts.
 
     The last axis runs over outcomes, and the others broadcast.
     """
-    total = concentrations.sum(axis=-1)
+    total, gammaln = concentrations.sum(axis=-1), log_gamma or scipy.special.gammaln
     each = gammaln(counts + concentrations) - gammaln(concentrations)
     return np.asarray(each.sum(axis=-1) + gammaln(total) - gammaln(total + counts.sum(axis=-1)))
 
@@ -36,7 +39,7 @@ def _stirling_error(x: Floats) -> Floats:
     error = np.asarray((1 / 12 - inverse_square * (1 / 360 - inverse_square / 1260)) / x)
     small = x < _SERIES_FROM
     few = x[small]
-    error[small] = gammaln(few) - (few - 0.5) * np.log(few) + few - _HALF_LOG_TWO_PI
+    error[small] = scipy.special.gammaln(few) - (few - 0.5) * np.log(few) + few - _HALF_LOG_TWO_PI
     return error
 
 
@@ -74,7 +77,7 @@ def log_scaled_far_tail(a: Floats, b: Floats | float, odds: Floats | float) -> F
 def log_scaled_tail(a: Floats, b: Floats, x: Floats | float) -> Floats:
     """log of the integral of s^(a-1) (1-s)^(b-1) from 0 to x, over x^a (1-x)^b. For 0 < x < 1."""
     a, b, x = np.broadcast_arrays(a, b, x)
-    tail = betainc(a, b, x)
+    tail = scipy.special.betainc(a, b, x)
     scaled = log_of(tail) + log_scaled_beta(np.stack([a, b]), np.stack([x, 1 - x]))
     if (far := tail < _FAR_TAIL).any():
         scaled[far] = log_scaled_far_tail(a[far], b[far], x[far] / (1 - x[far]))

@@ -1,15 +1,13 @@
 """Chance weighed against named theories: what digits, sequences and patterns share."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from deciban.core.arrays import Bools, Floats
+from deciban.core.arrays import Floats, Ints
 from deciban.core.belief import evidence_db_of, log_sum_exp, normalised
 from deciban.core.errors import DecibanError
 from deciban.core.ledger import Ledger
@@ -18,6 +16,7 @@ from deciban.core.units import DB_PER_NAT
 from deciban.core.weighing import Weighing
 
 FLAG_DB = DEFAULT_THRESHOLD_DB
+_INNOCENT = ("chance", "rounded")
 
 
 class InapplicableError(DecibanError):
@@ -38,41 +37,41 @@ def rule_for(
     return rule
 
 
-def mixture_db(rule: DecisionRule, log_ratios: Floats, among: Bools | None = None) -> Floats:
+def mixture_db(rule: DecisionRule, log_ratios: Floats, among: Any = slice(1, None)) -> Floats:
     """The weight over chance of some theories (by default all its rivals), mixed by prior."""
-    among = np.arange(len(rule.names)) > 0 if among is None else among
     log_shares = normalised(rule.log_prior[among])
     return DB_PER_NAT * log_sum_exp(log_shares + log_ratios[..., among])[..., 0]
 
 
-def _innocent(rule: DecisionRule) -> Bools:
-    return np.array([name in ("chance", "rounded") for name in rule.names])
-
-
 def innocent_db(rule: DecisionRule, log_ratios: Floats) -> float:
     """The weight over chance of the theories that accuse nobody: itself, and rounding."""
-    innocent = _innocent(rule)
-    if np.isneginf(rule.log_prior[innocent][1:]).all():
-        return 0.0
-    return float(mixture_db(rule, log_ratios, innocent))
+    weight_db = float(mixture_db(rule, log_ratios, [name in _INNOCENT for name in rule.names]))
+    return weight_db if weight_db > -math.inf else 0.0
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Finding(Weighing):
-    """Named theories, weighed. `log_ratios` has each one's likelihood over chance's, in nats."""
+    """Named theories, weighed. `log_ratios` has each one's likelihood over chance's, in nats.
 
-    rule: DecisionRule
-    log_ratios: Floats
+    `tally` counts the digits, symbols or patterns, which chance gives these `shares` (by default
+    even). `scope` says what was weighed, in a few words.
+    """
 
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """How many values, symbols or patterns were weighed."""
+    json_names: ClassVar[tuple[str, ...]]
 
-    @property
-    @abstractmethod
-    def scope(self) -> str:
-        """What was weighed, in a few words."""
+    def __init__(
+        self,
+        rule: DecisionRule,
+        log_ratios: Floats,
+        labels: Sequence[str],
+        tally: Floats | Ints,
+        scope: str,
+        shares: Floats | None = None,
+    ) -> None:
+        self.rule, self.log_ratios, self.labels, self.scope = rule, log_ratios, labels, scope
+        self.tally, self.size = tally.astype(np.int64), int(tally.sum())
+        self.shares = np.full(tally.size, 1 / tally.size) if shares is None else shares
+        self.counts = dict(zip(labels, self.tally.tolist(), strict=True))
+        self.expected = dict(zip(labels, (self.size * self.shares).tolist(), strict=True))
 
     @cached_property
     def log_posterior(self) -> Floats:
@@ -95,9 +94,7 @@ class Finding(Weighing):
     @cached_property
     def suspicion_db(self) -> float:
         """Like `weight_db`, but with rounding on the side of chance, as it accuses nobody."""
-        accusing = ~_innocent(self.rule)
-        if np.isneginf(self.rule.log_prior[accusing]).all():
-            return -math.inf
+        accusing = [name not in _INNOCENT for name in self.rule.names]
         against_db = float(mixture_db(self.rule, self.log_ratios, accusing))
         return against_db - innocent_db(self.rule, self.log_ratios)
 
@@ -124,5 +121,14 @@ class Finding(Weighing):
         return tuple(caveats(self))
 
     def json_fields(self) -> dict[str, Any]:
-        names = ("weight_db", "theory_weights_db", "suspicion_db", "flagged")
+        names: tuple[str, ...] = (
+            "weight_db",
+            "theory_weights_db",
+            "suspicion_db",
+            "flagged",
+            "size",
+            "counts",
+            "expected",
+        )
+        names += (*self.json_names, "reading")
         return super().json_fields() | {name: getattr(self, name) for name in names}

@@ -1,9 +1,10 @@
 """Many groups or sequences, each weighed alone, with the most suspect first."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
+
+import polars as pl
 
 from deciban.core.errors import DecibanError
 from deciban.core.result import Result
@@ -11,94 +12,60 @@ from deciban.forensics.finding import FLAG_DB, Finding
 from deciban.tables.account import Account
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from deciban.forensics.digits.finding import DigitFinding
     from deciban.forensics.digits.sample import DigitSample
 
 
-@dataclass(frozen=True, repr=False)
 class Ranking(Result):
-    """Findings by name, in falling order of `suspicion_db`, and why any group was `refused`.
+    """`findings` by name, in falling order of `suspicion_db`, and why any group was `refused`.
 
-    The groups that are `too_small` come last.
+    `flagged` are those at 20 dB. `standouts` are those at `standout_db`, which any one among honest
+    groups reaches at most 1% of the time. Those `too_small` to be cleared come last.
     """
 
     view = "ranking"
 
-    title: str
-    findings: Mapping[str, Finding]
-    refused: Mapping[str, str] = field(default_factory=dict)
-    reading: Account | None = None
-    notes: tuple[str, ...] = field(default=(), repr=False)
-    # For digits, all the groups' rows together.
-    whole: "DigitSample | None" = field(default=None, repr=False)
-    least_size: int = field(default=0, repr=False)
+    def __init__(
+        self,
+        title: str,
+        findings: Mapping[str, Finding],
+        reading: Account | None,
+        refused: Mapping[str, str] | None = None,
+        notes: tuple[str, ...] = (),
+        whole: "DigitSample | None" = None,
+    ) -> None:
+        from deciban.views.sentences.forensic import ranking_caveats, ranking_summary
 
-    def __post_init__(self) -> None:
-        small, findings = set(self.too_small), self.findings
+        self.title, self.reading, self.refused, self.notes = title, reading, refused or {}, notes
+        # For digits, all the groups' rows together; and few values say next to nothing.
+        self.whole, self.least_size = whole, 30 if whole else 0
+        small = {n for n, f in findings.items() if f.size < self.least_size and not f.flagged}
         names = sorted(findings, key=lambda name: (name in small, -findings[name].suspicion_db))
-        object.__setattr__(self, "findings", {name: findings[name] for name in names})
-
-    @property
-    def too_small(self) -> tuple[str, ...]:
-        """The groups with too few values to be cleared, which would outrank any that were."""
-        return tuple(
-            name for name, f in self.findings.items() if f.size < self.least_size and not f.flagged
-        )
+        self.findings = {name: findings[name] for name in names}
+        self.too_small = tuple(name for name in names if name in small)
+        self.flagged = tuple(name for name in names if findings[name].flagged)
+        self.standout_db = FLAG_DB + 10 * math.log10(len(names))
+        self.standouts = tuple(n for n in names if findings[n].suspicion_db >= self.standout_db)
+        self.summary, self.caveats = ranking_summary(self), tuple(ranking_caveats(self))
 
     def foremost(self, most: int) -> list[tuple[str, Finding]]:
         """The first groups, without those that are too small unless there are no others."""
         large = len(self.findings) - len(self.too_small)
         return list(self.findings.items())[: min(most, large or most)]
 
-    @property
-    def flagged(self) -> tuple[str, ...]:
-        """The groups that reach 20 dB."""
-        return tuple(name for name, finding in self.findings.items() if finding.flagged)
-
-    @property
-    def standout_db(self) -> float:
-        """The level that, if all the groups are honest, any one reaches at most 1% of the time."""
-        return FLAG_DB + 10 * math.log10(len(self.findings))
-
-    @property
-    def standouts(self) -> tuple[str, ...]:
-        """The groups that reach `standout_db`."""
-        level_db = self.standout_db
-        return tuple(name for name, f in self.findings.items() if f.suspicion_db >= level_db)
-
     def verdict_against(self, expected: str | None) -> str | None:
         """One verdict for a script: any that is not the expected, else the one that all share."""
         verdicts = [finding.verdict for finding in self.findings.values()]
-        contrary = [verdict for verdict in verdicts if verdict not in (expected, None)]
-        if contrary:
-            return contrary[0]
-        return None if None in verdicts or self.refused else expected
+        shared = None if None in verdicts or self.refused else expected
+        return next((verdict for verdict in verdicts if verdict not in (expected, None)), shared)
 
-    def rows(self, digits: Sequence[str | int] | None = None) -> "pl.DataFrame":
+    def rows(self, digits: Sequence[str | int] | None = None) -> pl.DataFrame:
         """For digits: the rows to look at in each flagged group, or all with these digits."""
-        import polars as pl
-
         if self.whole is None:
             raise DecibanError("Only a ranking of digits has rows behind it.")
-        findings = cast("Iterable[DigitFinding]", self.findings.values())
+        findings = cast("Mapping[str, DigitFinding]", self.findings).values()
         found = [f.rows(digits) for f in findings if f.flagged or digits is not None]
         return pl.concat(found or [self.whole.rows((), ())])
-
-    @property
-    def summary(self) -> str:
-        """How many groups are flagged, beside how many luck would flag."""
-        from deciban.views.sentences.forensic import ranking_summary
-
-        return ranking_summary(self)
-
-    @property
-    def caveats(self) -> tuple[str, ...]:
-        """What a reader should know before acting on the result."""
-        from deciban.views.sentences.forensic import ranking_caveats
-
-        return tuple(ranking_caveats(self))
 
     def json_fields(self) -> dict[str, Any]:
         brief = (
@@ -109,11 +76,11 @@ class Ranking(Result):
             {"name": name} | {key: getattr(finding, key) for key in brief if hasattr(finding, key)}
             for name, finding in self.findings.items()
         ]
-        first = next(iter(self.findings.values()))
         names = (
             "title", "summary", "flagged", "standout_db", "standouts", "too_small", "refused",
             "caveats", "reading",
         )  # fmt: skip
+        first = next(iter(self.findings.values()))
         rule = {"prior_db": first.prior_db, "threshold_db": first.threshold_db}
         return {name: getattr(self, name) for name in names} | rule | {"groups": groups}
 

@@ -2,16 +2,21 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
+from deciban.core.arrays import Floats
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.numbers import Written, readings
 from deciban.core.options import option
+from deciban.core.threads import in_threads
 
 if TYPE_CHECKING:
     from deciban.tables.table import Table
 
 _ROWS_SAMPLED = 300
+# So many cells stay in the processor's cache.
+_RUN_ROWS = 100_000
 # All that the parser tells apart in a digit is whether it is 0.
 _SHAPE = pl.first().str.replace_many(list("23456789"), ["1"] * 8)
 
@@ -62,13 +67,20 @@ def _decimal_mark(table: "Table", cells: pl.Series, shown: set[str], doubtful: s
     return "," if "," in shown else "."
 
 
-def plain_numbers(table: "Table", cells: pl.Series) -> pl.Series:
-    """The values of the cells that are spelt as programs spell numbers, and null for the others."""
-    value, shown = pl.first().cast(pl.Float64, strict=False), _marks_shown(cells[:_ROWS_SAMPLED])
-    is_plain = value.is_finite()
-    if shown != {"."} or _decimal_mark(table, cells, shown, None) != ".":
-        is_plain &= ~pl.first().str.contains(".", literal=True)
-    return _computed(cells, pl.when(is_plain).then(value))
+def plain_numbers(table: "Table", cells: pl.Series) -> Floats:
+    """The values of the cells that are spelt as programs spell numbers, and NaN for the others."""
+    values, shown = np.empty(len(cells)), _marks_shown(cells[:_ROWS_SAMPLED])
+    has_points = shown == {"."} and _decimal_mark(table, cells, shown, None) == "."
+
+    def read(first: int) -> None:
+        run, out = cells.slice(first, _RUN_ROWS), values[first : first + _RUN_ROWS]
+        out[:] = run.cast(pl.Float64, strict=False).to_numpy()
+        out[np.isinf(out)] = np.nan
+        if not has_points:
+            out[run.str.contains(".", literal=True).fill_null(False).to_numpy()] = np.nan
+
+    in_threads(read, range(0, len(cells), _RUN_ROWS), len(cells))
+    return values
 
 
 def spelt_numbers(table: "Table", cells: pl.Series, rows: pl.Series) -> pl.DataFrame:

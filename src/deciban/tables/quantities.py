@@ -75,11 +75,10 @@ def quantities_in(table: "Table", name: str, unit: str | None = None) -> Quantit
             text = text.str.strip_chars().str.strip_suffix(unit)
         if cells.dtype == MIXED:
             text = text.set((typed := cells.struct.field("number")).is_not_null(), None)
-        plain = plain_numbers(table, text)
-        plain = plain.fill_null(typed) if cells.dtype == MIXED else plain
-        rows = (plain.is_null() & text.is_not_null()).arg_true()
-        found = Quantities(plain.to_numpy(writable=len(rows) > 0), words, sides, unit)
-        if len(rows):
+        found = Quantities(plain_numbers(table, text), words, sides, unit)
+        if cells.dtype == MIXED:
+            found.values = np.fmax(found.values, typed.to_numpy())
+        if len(rows := (pl.Series(np.isnan(found.values)) & text.is_not_null()).arg_true()):
             words[rows.to_numpy()] = True
             found.fill_in(spelt_numbers(table, text, rows))
             rest = text.gather(unread := np.flatnonzero(words))

@@ -138,7 +138,9 @@ class Table:
 
     def with_rows(self, frame: pl.DataFrame, first_number: int = 1) -> "Table":
         """A table of the same file, with these consecutive rows."""
-        numbers = pl.int_range(first_number, first_number + frame.height, eager=True)
+        numbers = pl.int_range(
+            first_number, first_number + frame.height, dtype=pl.UInt32, eager=True
+        )
         written = self.written_columns or frame.columns
         return replace(self, frame=frame, row_numbers=numbers, written_columns=written)
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import deciban as db
 from deciban.cli import options
@@ -112,8 +112,8 @@ def command(
     )
     job, priors = _job(given)
     takes = inspect.signature(job).parameters
-    unread = {} if "reading" in takes else reading.keywords()
-    if spare := [name for name in (*given, *unread) if name not in takes]:
+    more = get_args(takes["options"].annotation)[0].__annotations__ if "options" in takes else {}
+    if spare := [name for name in (*given, *reading.keywords()) if name not in {*takes, *more}]:
         named = "SYMBOLS" if spare[0] == "symbols" else option(spare[0])
         raise DecibanError(f"{named} has no use with these options. Leave it out, or see --help.")
     theories = list(priors)

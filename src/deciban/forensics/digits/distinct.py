@@ -1,7 +1,5 @@
 """Sorted distinct values with their counts: the form in which every digit test holds its data."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +11,12 @@ from deciban.core.arrays import Floats, Ints
 Keys = NDArray[Any]
 
 
-@dataclass(frozen=True)
 class Distinct:
-    """Distinct keys in order. `before` counts the values below each key, then all of them."""
+    """Keys in order, and their `times`. `before` counts those below each, then the `total`."""
 
-    keys: Keys
-    before: Ints
+    def __init__(self, keys: Keys, before: Ints) -> None:
+        self.keys, self.before, self.total = keys, before, int(before[-1])
+        self.times: Ints = before[1:] - before[:-1]
 
     @classmethod
     def of_sorted(cls, keys: Keys) -> Self:
@@ -27,16 +25,6 @@ class Distinct:
         np.not_equal(keys[1:], keys[:-1], out=fresh[1:-1])
         before = np.flatnonzero(fresh)
         return cls(keys.take(before[:-1]), before)
-
-    @cached_property
-    def times(self) -> Ints:
-        """How often each key occurs."""
-        return self.before[1:] - self.before[:-1]
-
-    @property
-    def total(self) -> int:
-        """The number of values."""
-        return int(self.before[-1])
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -70,4 +58,4 @@ class Distinct:
             return self
         counts = np.diff(self.before, prepend=0)
         counts[at + 1] = times
-        return replace(self, before=np.cumsum(counts, out=counts))
+        return type(self)(self.keys, np.cumsum(counts, out=counts))

@@ -2,210 +2,129 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc, betaincinv
 
-from deciban.core.arrays import Floats, Ints
 from deciban.core.phrases import counted
+from deciban.core.special import log_beta_below, log_gamma
 from deciban.core.units import DB_PER_NAT
-from deciban.forensics.digits.leads import MOST_LEADS, Lead, Repeat
-from deciban.forensics.digits.places import Baseline, Survey
-from deciban.forensics.digits.sample import Audit, DigitSample, Tally
+from deciban.forensics.digits.distinct import Distinct
+from deciban.forensics.digits.leads import MOST_LEADS, Repeat
+from deciban.forensics.digits.price_points import PricePoints, without_copies
+from deciban.forensics.digits.sample import DigitSample
 from deciban.forensics.digits.theories import dirichlet_log_ratio, liking_log_ratio, pair_classes
 from deciban.forensics.finding import Finding, innocent_db
 from deciban.tables.account import Account
 
 
-def _survey(audit: Audit, tally: Tally) -> Survey:
-    place, concentration = audit.place, audit.concentration
-    if concentration is None:
-        survey = place.survey(tally.values, tally.step, audit.limit)
-    else:
-        baseline = Baseline(tally.counts, place.shares, concentration)
-        survey = Survey((baseline,), tally.values.total, concentration)
-    if not audit.zeros_lost:
-        return survey
-    # Give the cells that end in 0 the mean count of the others, so that they say nothing.
-    counts = survey.baselines[0].counts.reshape(-1, 10).copy()
-    counts[:, 0] = counts[:, 1:].mean()
-    return replace(survey, baselines=(replace(survey.baselines[0], counts=counts.ravel()),))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class DigitFinding(Finding):
-    """What `digits` returns. Its `leads` say what to look at, and `rows()` fetches that."""
+    """What `digits` returns. Its `leads` say what to look at, and `rows()` fetches that.
+
+    docs/forensics.md describes the other fields.
+    """
 
     view = "digits"
+    json_names = (
+        "leads", "ruled_out_share", "limit", "test", "columns", "effective_size", "concentration",
+        "excess", "departure", "departure_by_luck", "mean_absolute_deviation", "pairs", "left_out",
+        "precision", "repeats",
+    )  # fmt: skip
 
-    sample: DigitSample
-    tally: Tally
-    survey: Survey
-
-    @classmethod
-    def of(cls, sample: DigitSample, tally: Tally | None = None) -> Self:
-        """Weigh a sample, or another tally of it."""
-        audit, tally = sample.audit, tally or sample.tally()
-        survey, names = _survey(audit, tally), audit.rule.names
-        ratios = np.zeros(len(names))
+    def __init__(self, sample: DigitSample, values: Distinct | None = None) -> None:
+        self.sample, self.values, place = sample, values or sample.values(), sample.place
+        self.survey = survey = sample.survey(self.values)
+        ratios, names = np.zeros(len(sample.rule.names)), sample.rule.names
         for position, name in enumerate(names[1:], 1):
-            if name == "other" and (each := audit.other_concentration) is not None:
-                ratios[position] = min(dirichlet_log_ratio(b, each) for b in survey.baselines)
+            if name == "other" and sample.other_concentration is not None:
+                ratios[position] = dirichlet_log_ratio(survey, sample.other_concentration)
             elif name not in survey.plant_odds:
-                ratios[position] = liking_log_ratio(audit.place, name, survey.baselines)
+                ratios[position] = liking_log_ratio(place, name, survey)
         # Rows are planted among honest ones, so a ledger's rounding must not outweigh a plant.
-        honest = innocent_db(audit.rule, ratios) / DB_PER_NAT
+        honest = innocent_db(sample.rule, ratios) / DB_PER_NAT
         for name in survey.plant_odds.keys() & names:
             ratios[names.index(name)] = honest + math.log(survey.plant_odds[name] + 1e-6)
-        return cls(audit.rule, ratios, sample, tally, survey)
-
-    @property
-    def leads(self) -> tuple[Lead, ...]:
-        """The ranges and amounts that hold more rows than their surroundings, the gravest first."""
-        return self.survey.leads
-
-    @cached_property
-    def verdict(self) -> str | None:
-        """The theory that has met its threshold. It is never `chance` while there is a lead."""
-        verdict = super().verdict
-        return None if verdict == "chance" and self.leads else verdict
+        scope = f"{place.title} of {counted(self.values.total, 'value')}"
+        super().__init__(
+            sample.rule, ratios, place.labels, place.counts(self.values), scope, place.shares
+        )
+        self.test, self.limit, self.leads = place.name, sample.limit, survey.leads
+        self.columns, self.left_out = tuple(c.name for c in sample.columns), sample.left_out
+        self.effective_size, self.concentration = float(survey.counts.sum()), survey.concentration
+        self.precision = sample.precision
+        self.mean_absolute_deviation = float(np.abs(self.tally / self.size - place.shares).mean())
+        self.departure = self.mean_absolute_deviation * len(place.labels) / 2
 
     @property
     def reading(self) -> Account:
         """How the table was read."""
-        return self.sample.audit.table.account
+        return self.sample.table.account
 
-    @property
-    def limit(self) -> float | None:
-        """The limit that was stated."""
-        return self.sample.audit.limit
-
-    @property
-    def effective_size(self) -> float:
-        """The number of independent values that the digits were weighed as."""
-        return float(self.survey.effective_size)
-
-    @property
-    def concentration(self) -> float:
-        """How closely chance holds to the shares that it expects (inf is exactly)."""
-        return self.survey.concentration
+    @cached_property
+    def verdict(self) -> str | None:
+        """The theory that has met its threshold. It is never `chance` while there is a lead."""
+        return None if (verdict := super().verdict) == "chance" and self.leads else verdict
 
     @cached_property
     def ruled_out_share(self) -> float | None:
-        """The data rule out, at 99%, a plant of more than this share of the values.
-
-        A plant is a pile or a repeated amount or, where those are not weighed, values that are all
-        given one digit or pair. It is None if the values are flagged, or too few to rule out any.
-        """
-        if self.flagged:
-            return None
-        if self.survey.plant_odds.keys() & self.rule.names and self.survey.largest_hidden:
+        """The data rule out, at 99%, a plant of more than this share; None if they are flagged."""
+        if self.survey.largest_hidden and "piles" in self.rule.names:
             share = self.survey.largest_hidden() / self.size
-        else:
-            expected = self.tally.place.shares
-            size = 1 / (1 / self.effective_size + 1 / self.concentration)
-            counts = self.tally.counts / self.size * size
-            most = betaincinv(counts + 1, size - counts + 1e-9, 0.99)
-            share = float(((most - expected) / (1 - expected)).max())
-        return share if share < 0.5 else None
-
-    @property
-    def test(self) -> str:
-        """Which digits were tested."""
-        return self.tally.place.name
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The columns that the values come from."""
-        return tuple(column.name for column in self.sample.audit.columns)
-
-    @property
-    def size(self) -> int:
-        """The number of values weighed."""
-        return self.tally.values.total
-
-    @property
-    def scope(self) -> str:
-        return f"{self.tally.place.title} of {counted(self.size, 'value')}"
-
-    def _by_label(self, values: Floats | Ints) -> dict[str, Any]:
-        return dict(zip(self.tally.place.labels, values.tolist(), strict=True))
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """How many values have each digit, in order: "0" to "9", or "00" to "99", and so on."""
-        return self._by_label(self.tally.counts.astype(np.int64))
-
-    @property
-    def expected(self) -> dict[str, float]:
-        """How many would have each digit, evenly or by Benford's law."""
-        return self._by_label(self.size * self.tally.place.shares)
-
-    @property
-    def left_out(self) -> dict[str, int]:
-        """How many values the test does not fit, by reason."""
-        return self.sample.left_out
-
-    @property
-    def precision(self) -> dict[str, str]:
-        """How the last digits of each column were found."""
-        return self.sample.audit.precision
-
-    @property
-    def mean_absolute_deviation(self) -> float:
-        """The mean gap between a digit's observed and expected shares."""
-        return float(np.abs(self.tally.counts / self.size - self.tally.place.shares).mean())
-
-    @property
-    def departure(self) -> float:
-        """The share of the values whose digits would have to change to match the expected."""
-        return self.mean_absolute_deviation * len(self.tally.place.labels) / 2
+        else:  # Wilson's upper limit for each digit, with half a row to spare
+            size = 1 / (1 / max(self.effective_size, 1) + 1 / self.concentration)
+            seen, pull = np.minimum(self.tally / self.size + 0.5 / size, 1), 2.326**2 / size
+            most = (seen + pull / 2 + np.sqrt(pull * (seen * (1 - seen) + pull / 4))) / (1 + pull)
+            share = float(((most - self.shares) / (1 - self.shares)).max())
+        return share if share < 0.5 and not self.flagged else None
 
     @property
     def departure_by_luck(self) -> float:
-        """The mean `departure` of as many independent values with exactly the expected shares."""
-        shares, size = self.tally.place.shares, self.size
-        # A binomial count's mean absolute deviation, from two of its upper tails.
-        floor = np.floor(size * shares).astype(np.int64)
-        tail_of_rest = bdtrc(floor - 1, size - 1, shares)
-        return float(shares @ (tail_of_rest - bdtrc(floor, size, shares)))
+        """The mean `departure` under exact chance, by de Moivre's formula for a binomial."""
+        hits, shares = np.floor(self.size * self.shares) + 1, self.shares
+        log_ways = (
+            math.lgamma(self.size) - log_gamma(hits) - log_gamma(misses := self.size - hits + 1)
+        )
+        return float(np.exp(log_ways + hits * np.log(shares) + misses * np.log1p(-shares)).sum())
 
     @property
     def excess(self) -> tuple[str, ...]:
         """The digits that are a tenth or more too common, and beyond luck, the clearest first."""
-        place, counts = self.tally.place, self.tally.counts
-        expected = self.size * place.shares
-        by_luck = bdtrc(counts.astype(np.int64) - 1, self.size, place.shares)
-        marked = (counts >= 1.1 * expected) & (by_luck < 0.05 / counts.size)
+        counts, expected = self.tally, self.size * self.shares
         order = np.argsort((expected - counts) / np.sqrt(expected), kind="stable")
+        marked = counts >= 1.1 * expected
+        for cell in np.flatnonzero(marked):
+            by_luck = log_beta_below(counts[cell], self.size - counts[cell] + 1, self.shares[cell])
+            marked[cell] = by_luck < math.log(0.05 / counts.size)
         # A departure spread over many digits has no one that is beyond luck.
         marked[order[0]] |= self.flagged
-        return tuple(place.labels[cell] for cell in order[marked[order]])
+        return tuple(self.labels[cell] for cell in order[marked[order]])
 
     @property
     def pairs(self) -> dict[str, dict[str, float]]:
         """For the last two digits, the observed and expected repeated and adjacent pairs."""
-        classes = pair_classes() if self.test == "last-two" else {}
-        counts = self.tally.counts
         return {
-            name: {"observed": int(counts[cells].sum()), "expected": self.size * cells.mean()}
-            for name, cells in classes.items()
+            name: {"observed": int(self.tally[cells].sum()), "expected": self.size * cells.mean()}
+            for name, cells in (pair_classes() if self.test == "last-two" else {}).items()
         }
 
-    @property
+    @cached_property
     def repeats(self) -> tuple[Repeat, ...]:
         """Up to ten repeated values, those furthest above their neighbours first."""
-        return self.tally.commonest(MOST_LEADS)
+        place, step, values = self.sample.place, self.sample.step, self.values
+        if not (points := PricePoints(values, times_usual=3)).at.size:
+            points = PricePoints(values, times_usual=1)
+        top = np.argsort(-points.copies, kind="stable")[:MOST_LEADS]
+        keys, times = values.keys[points.at[top]], values.times[points.at[top]].tolist()
+        texts, usual = [place.spell(key, step) for key in keys], (1.0 * points.usual[top]).tolist()
+        return tuple(map(Repeat, place.amounts(keys, step).tolist(), texts, times, usual))
 
     @cached_property
-    def without_repeats(self) -> Self | None:
+    def without_repeats(self) -> "DigitFinding | None":
         """The finding with each copied value counted as its neighbours are; None if none is."""
-        tally = self.tally.without_copies()
-        return None if tally is None else self.of(self.sample, tally)
+        values = without_copies(self.values)
+        return None if values is self.values else DigitFinding(self.sample, values)
 
     def rows(self, digits: Sequence[str | int] | None = None) -> pl.DataFrame:
         """The rows to look at, as a Polars frame, or those that have these digits.
@@ -220,14 +139,6 @@ class DigitFinding(Finding):
         return self.sample.rows(self.leads, self.excess if liking or not self.leads else ())
 
     def json_fields(self) -> dict[str, Any]:
-        names = (
-            "leads", "ruled_out_share", "limit",
-            "test", "columns", "size", "effective_size", "concentration", "counts", "expected",
-            "excess", "departure", "departure_by_luck", "mean_absolute_deviation", "pairs",
-            "left_out", "precision", "repeats", "reading",
-        )  # fmt: skip
-        fields = super().json_fields() | {name: getattr(self, name) for name in names}
-        if (without := self.without_repeats) is None:
-            return fields | {"without_repeats": None}
         brief = ("size", "counts", "weight_db", "suspicion_db", "flagged", "verdict", "leader")
-        return fields | {"without_repeats": {name: getattr(without, name) for name in brief}}
+        without = self.without_repeats and {n: getattr(self.without_repeats, n) for n in brief}
+        return super().json_fields() | {"without_repeats": without}

@@ -4,6 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from deciban.core.arrays import Bools, Floats
+
 MOST_LEADS = 10
 # The least share of the rows that counts as a plant.
 LEAST_SHARE = 0.002
@@ -28,6 +32,12 @@ class Lead:
     excess_rows: float
     excess_amount: float
     weight_db: float | None
+
+    def holds(self, amounts: Floats) -> Bools:
+        """Which of these amounts are in it. A pile has those of either sign."""
+        if self.kind == "repeat":
+            return np.asarray(amounts == self.low)
+        return (np.abs(amounts) >= self.low) & (np.abs(amounts) < self.high)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,11 @@
 """Amounts that are paid far more often than their neighbours: prices, rents, fees, or a plant."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from deciban.core.arrays import Floats, Ints
+from deciban.core.special import log_gamma
 from deciban.core.units import DB_PER_NAT
 from deciban.forensics.digits.distinct import Distinct
 from deciban.forensics.digits.leads import LEAST_SHARE, MOST_LEADS, Lead
@@ -20,18 +18,13 @@ _JUST_UNDER = 0.989
 _ANY_TAIL, _LIMIT_TAIL = 0.5, 3.75
 
 
-@dataclass(frozen=True)
 class PricePoints:
-    """The positions of some values, and the median count of the nine values around each."""
+    """The values that occur more than so many times as often as the median of the nine around.
 
-    values: Distinct
-    at: Ints
-    usual: Ints
-    times_usual: int
+    `at` has their positions, `usual` that median, and `copies` their counts beyond it.
+    """
 
-    @classmethod
-    def among(cls, values: Distinct, times_usual: int) -> Self:
-        """The values that occur more than so many times as often as is usual."""
+    def __init__(self, values: Distinct, times_usual: int) -> None:
         times, near = values.times, np.arange(-4, 5)
         at = np.flatnonzero(times > times_usual)
         # Most are ruled out by two of their neighbours, which is quicker than a median.
@@ -42,12 +35,13 @@ class PricePoints:
         counts = np.where((around < 0) | (around >= times.size), 1, times.take(around, mode="clip"))
         usual = np.sort(counts, axis=1)[:, near.size // 2]
         high = times[at] > times_usual * usual
-        return cls(values, at[high], usual[high], times_usual)
-
-    @cached_property
-    def copies(self) -> Ints:
-        """How many more times each occurs than is usual."""
-        return self.values.times[self.at] - self.usual
+        self.values, self.at, self.usual, self._times_usual = (
+            values,
+            at[high],
+            usual[high],
+            times_usual,
+        )
+        self.copies = times[self.at] - self.usual
 
     def without_giants(self, rank: int = 20) -> Ints:
         """The counts of these, cut to that of the one at this rank, or to a usual one.
@@ -57,29 +51,31 @@ class PricePoints:
         """
         times = self.values.times[self.at]
         level = np.sort(times)[-rank] if times.size >= rank else 1
-        among_repeats = np.where(self.usual > 1, self.times_usual * self.usual, 1)
-        return np.minimum(times, np.maximum(level, among_repeats))
+        among_repeats = np.where(self.usual > 1, self._times_usual * self.usual, 1)
+        return np.asarray(np.minimum(times, np.maximum(level, among_repeats)))
 
-    def leads(
-        self, amounts: Floats, odds: Floats | None = None, limits: Floats | None = None
-    ) -> list[Lead]:
+    def leads(self, amounts: Floats, odds: Floats, limits: Floats) -> list[Lead]:
         """Those that weigh against chance or hold 1% of the rows, and at least ten."""
-        odds = np.zeros(amounts.size) if odds is None else odds
         marked = np.flatnonzero((odds > 1) | (self.copies >= max(self.values.total / 100, 10)))
+        top = marked[np.lexsort((-self.copies[marked], -odds[marked]))][:MOST_LEADS]
+        weights_db = [DB_PER_NAT * math.log(each) if each else None for each in odds[top]]
+        found = zip(
+            np.c_[amounts, limits, self.usual, self.copies][top].tolist(), weights_db, strict=True
+        )
         return [
-            Lead(
-                kind="repeat",
-                low=float(amounts[i]),
-                high=float(amounts[i]),
-                limit=None if limits is None else float(limits[i]) or None,
-                rows=int(self.copies[i] + self.usual[i]),
-                expected_rows=float(self.usual[i]),
-                excess_rows=float(self.copies[i]),
-                excess_amount=float(self.copies[i] * abs(amounts[i])),
-                weight_db=DB_PER_NAT * math.log(odds[i]) if odds[i] else None,
-            )
-            for i in marked[np.lexsort((-self.copies[marked], -odds[marked]))][:MOST_LEADS]
+            Lead("repeat", x, x, limit or None, int(usual + more), usual, more, more * abs(x), db)
+            for (x, limit, usual, more), db in found
         ]
+
+
+def without_copies(values: Distinct) -> Distinct:
+    """The values, with those that repeat beyond coincidence counted as their neighbours are."""
+    points = PricePoints(values, times_usual=3)
+    times, usual = values.times[points.at], points.usual
+    # Luck would bring no value of them all to such a count, 99 times in 100.
+    log_poisson = times * np.log(usual) - usual - log_gamma(times + 1.0)
+    copied = log_poisson < math.log(0.01 / values.keys.size)
+    return values.with_times(points.at[copied], usual[copied])
 
 
 def _limit_above(sizes: Floats, limits: Floats) -> Floats:

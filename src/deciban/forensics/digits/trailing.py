@@ -5,33 +5,20 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from deciban.core.arrays import Floats, Ints
 from deciban.forensics.digits.distinct import Distinct, Keys
 from deciban.forensics.digits.leads import in_order
-from deciban.forensics.digits.places import (
-    Baseline,
-    DigitPlace,
-    Fate,
-    KeyedColumn,
-    Survey,
-    fates_of,
-)
-from deciban.forensics.digits.precision import COMPUTED_DIGITS, NumberColumn, is_whole
+from deciban.forensics.digits.places import FATES, DigitPlace, KeyedColumn, Survey, fates_of
+from deciban.forensics.digits.precision import COMPUTED_DIGITS, MAX_DECIMALS, NumberColumn, is_whole
 from deciban.forensics.digits.price_points import PricePoints
 from deciban.forensics.finding import InapplicableError
-
-MAX_DECIMALS = 30
 
 # A key is the signed digits as an integer: 560 for 5.60, at a step of 0.01. Where values differ in
 # their decimals, the step is 1 and each key has its own decimals * 2**58 added.
 _DIGIT_BITS = 58
-_HALF_RANGE = 1 << (_DIGIT_BITS - 1)
 _MOST_IN_TWO_BLOCKS = 0.8
-_FEWEST_TO_JUDGE_SPREAD = 5
-_SHORT_BLOCKS = 1_000
-# More than an exponential fall gives, to cover curves that start steeper.
-_TILT_PER_FALL = 0.4
 
 
 def _plain_digits(values: Floats, scale: Any, least: int) -> tuple[Ints, Ints]:
@@ -53,30 +40,21 @@ def _plain_digits(values: Floats, scale: Any, least: int) -> tuple[Ints, Ints]:
     return digits, np.flatnonzero(~plain)
 
 
-def _unpacked(keys: Keys, step: float) -> tuple[Ints, Ints]:
-    """The signed digits of these keys, and their decimals."""
-    decimals, raised = np.divmod(keys.astype(np.int64) + _HALF_RANGE, 2 * _HALF_RANGE)
-    return raised - _HALF_RANGE, decimals - round(math.log10(step))
+def _signed_digits(keys: Keys) -> Ints:
+    """Shifting the decimals out and back leaves these."""
+    return keys if keys.dtype == np.int32 else keys << 64 - _DIGIT_BITS >> 64 - _DIGIT_BITS
 
 
-def _tilt(leading_digits: Ints, shares: Floats) -> float:
-    """The most that a density falling from an edge tilts the digits, as a root mean square.
-
-    It tilts every block the same way, by 0.29 of its fall per block if it falls exponentially.
-    """
-    # Short numbers that differ only in sign or scale tilt alike, so they make one block.
-    short = np.bincount(np.minimum(leading_digits, _SHORT_BLOCKS), shares)[:_SHORT_BLOCKS]
-    fullest = min(max(shares.max(), short.max()), _MOST_IN_TWO_BLOCKS)
-    return _TILT_PER_FALL * -math.log1p(-fullest)
+def _decimals(keys: Keys, step: float) -> Ints:
+    return ((keys.astype(np.int64) - _signed_digits(keys)) >> _DIGIT_BITS) - round(math.log10(step))
 
 
 class LastDigits(DigitPlace):
     """The last digit, or the last two. A block is the numbers that differ in these alone."""
 
     def __init__(self, name: str, width: int) -> None:
-        self.name = name
-        self.labels = tuple(f"{cell:0{width}}" for cell in range(10**width))
-        self.shares = np.full(10**width, 1 / 10**width)
+        labels = tuple(f"{cell:0{width}}" for cell in range(10**width))
+        super().__init__(name, labels, np.full(len(labels), 1 / len(labels)))
 
     def read(self, column: NumberColumn, pooled: bool) -> KeyedColumn:
         precision, stated = column.precision(), column.stated_decimals is not None
@@ -89,20 +67,21 @@ class LastDigits(DigitPlace):
         # Halves go up: rounding them to even would favour even digits.
         exact = np.copysign(scaled + 0.500001, values).astype(np.int64)
         too_long = (scaled == 10.0**COMPUTED_DIGITS) & ~np.isnan(values)
-        if too_long.any() and not own_places.any():
-            exact[too_long] = whole = column.long_integers(odd[too_long])
+        if too_long.any() and not own_places.any() and column.are_integers:
+            text = column.text(odd[too_long])
+            exact[too_long] = whole = text.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
             too_long[too_long] = (whole == 0) | (np.abs(whole) >= 10**17)
         too_precise = ~(is_whole(scaled, 1e-4) | stated)
-        own_fates = fates_of(values, {Fate.TOO_PRECISE: too_precise, Fate.TOO_LONG: too_long})
+        own_fates = fates_of(values, too_precise=too_precise, too_long=too_long)
         # Ask for two digits before the tested ones, or for one where most values have no more.
         short = (own_fates == 0) & (np.abs(exact) < 10 * block)
         if column.as_written or 2 * short.sum() > digits.size - np.count_nonzero(own_fates):
             short &= np.abs(exact) < block
-        own_fates[short] = Fate.TOO_SHORT
+        own_fates[short] = FATES.index("too_short")
         exact[own_fates > 0] = 0
         if np.abs(exact).max(initial=0) >= 2**31:
             digits = digits.astype(np.int64)
-        fates = np.zeros(digits.size, dtype=np.uint8)
+        fates = np.zeros(digits.size, dtype=np.int8)
         digits[odd], fates[odd] = exact, own_fates
         if places.ndim or pooled:
             return KeyedColumn(column.name, digits + (places << _DIGIT_BITS), fates, 1, precision)
@@ -110,9 +89,7 @@ class LastDigits(DigitPlace):
 
     def _split(self, keys: Keys) -> tuple[Ints, Ints]:
         """The digits before the tested ones, and the tested ones."""
-        # Shifting the decimals out and back leaves the signed digits.
-        spare = 64 - _DIGIT_BITS
-        digits = np.abs(keys if keys.dtype == np.int32 else keys << spare >> spare)
+        digits = np.abs(_signed_digits(keys))
         # Division by a constant is several times faster than the remainder.
         leading = digits // len(self.labels)
         digits -= leading * len(self.labels)
@@ -122,19 +99,12 @@ class LastDigits(DigitPlace):
         return self._split(keys)[1]
 
     def amounts(self, keys: Keys, step: float) -> Floats:
-        digits, decimals = _unpacked(keys, step)
-        return np.asarray(digits / 10.0**decimals)
+        return np.asarray(_signed_digits(keys) / 10.0 ** _decimals(keys, step))
 
     def spell(self, key: Any, step: float) -> str:
-        digits, decimals = map(int, _unpacked(key, step))
-        return f"{Decimal(digits).scaleb(-decimals):,f}"
-
-    def counts(self, values: Distinct) -> Floats:
-        return np.asarray(np.bincount(self.cells(values.keys), values.times, len(self.labels)))
+        return f"{Decimal(int(_signed_digits(key))).scaleb(-int(_decimals(key, step))):,f}"
 
     def check_spread(self, values: Distinct, step: float) -> None:
-        if values.total < _FEWEST_TO_JUDGE_SPREAD:
-            return
         # A stretch that holds most of the values holds their median.
         median = values.keys[np.searchsorted(values.before, values.total // 2, "right") - 1]
         width = 2 * len(self.labels)
@@ -143,10 +113,8 @@ class LastDigits(DigitPlace):
         near = np.iinfo(values.keys.dtype)
         starts = starts.clip(near.min, near.max - width).astype(near.dtype)
         shares = (values.below(starts + width) - values.below(starts)) / values.total
-        if shares.max() > _MOST_IN_TWO_BLOCKS:
-            first, end = np.searchsorted(
-                values.keys, starts[shares.argmax()] + np.array([0, width])
-            )
+        if shares.max() > _MOST_IN_TWO_BLOCKS and values.total >= 5:
+            first, end = values.keys.searchsorted(starts[shares.argmax()] + np.array([0, width]))
             low, high = (self.spell(key, step) for key in values.keys[[first, end - 1]])
             raise InapplicableError(
                 f"The {self.title} cannot be tested: the values have too little spread. "
@@ -156,11 +124,12 @@ class LastDigits(DigitPlace):
 
     def survey(self, values: Distinct, step: float, limit: float | None) -> Survey:
         # A liking for one digit in ten cannot make a value ten times as common as its neighbours.
-        points = PricePoints.among(values, times_usual=10)
-        leads = in_order(points.leads(self.amounts(values.keys[points.at], step)))
+        points = PricePoints(values, times_usual=10)
+        amounts = self.amounts(values.keys[points.at], step)
+        leads = in_order(points.leads(amounts, 0 * amounts, 0 * amounts))
         kept = points.without_giants(max(len(self.labels), 20))
         counts = self._as_independent(values.with_times(points.at, kept))
-        return Survey((Baseline(counts, self.shares, math.inf),), counts.sum(), math.inf, leads)
+        return Survey(counts, self.shares, math.inf, leads=leads)
 
     def _as_independent(self, values: Distinct) -> Floats:
         """The counts, divided by the design effect of a sample that comes in blocks.
@@ -174,15 +143,15 @@ class LastDigits(DigitPlace):
         counts = np.bincount(cells, times, cell_count)
         sizes = np.diff(values.before.take(blocks.before)).astype(np.float64)
         pooled = counts / total
-        size_squares, pooled_squares = sizes @ sizes, pooled @ pooled
+        size_squares, pooled_squares = float(sizes @ sizes), pooled @ pooled
         # The sum, over blocks and digits, of (count - block size * pooled share) squared.
         matches = np.add.reduceat(pooled[cells] * times, blocks.before[:-1])
         scatter = times @ times - 2 * sizes @ matches + size_squares * pooled_squares
         by_luck = (1 - pooled_squares) * (total - size_squares / total)
-        lumps = (
-            max(float(scatter - by_luck), 0)
-            / max(total**2 - float(size_squares), 1)
-            / (1 - 1 / cell_count)
-        )
-        variance = lumps + _tilt(blocks.keys, sizes / total) ** 2 / (cell_count - 1)
-        return np.asarray(counts / (1 + (total - 1) * min(float(variance), 1)))
+        pairs_apart = max(total**2 - size_squares, 1) * (1 - 1 / cell_count)
+        # A density that falls from an edge tilts every block alike: by 0.29 of its fall per block
+        # if that is exponential, and more if it starts steeper. Short numbers share their blocks.
+        short = np.bincount(np.minimum(blocks.keys, 1_000), sizes)[:1_000]
+        tilt = -0.4 * math.log1p(-min(np.append(sizes, short).max() / total, _MOST_IN_TWO_BLOCKS))
+        variance = max(float(scatter - by_luck), 0) / pairs_apart + tilt**2 / (cell_count - 1)
+        return np.asarray(counts / (1 + (total - 1) * min(variance, 1)))

@@ -8,15 +8,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from deciban.core.errors import DecibanError, at
 from deciban.core.labels import folded
 from deciban.forensics.sequences.symbols import MAX_SYMBOLS
 from deciban.tables.atomic import PathLike
 from deciban.tables.decoding import text_of
-from deciban.tables.options import Reading
 from deciban.tables.reading import read_table
-from deciban.tables.table import Table
 
 # A misspelt file name must not be weighed as a string of letters.
 _LIKE_A_PATH = re.compile(r"^-$|\.[A-Za-z]{2,7}$|^[.~]*/[\w.]{2}|^\w{3,}[/\\]\w{3}")
@@ -61,9 +60,7 @@ def names_a_file(data: object) -> bool:
     return isinstance(data, os.PathLike)
 
 
-def lines_or_table(
-    path: PathLike, alphabet: Sequence[str] | None, reading: Reading
-) -> list[str] | Table:
+def lines_or_table(path: PathLike, alphabet: Sequence[str] | None, reading: Any) -> Any:
     """The lines of a file of bare symbols, or else the table in it."""
     if reading.keys() - {"encoding"}:
         return read_table(path, **reading)

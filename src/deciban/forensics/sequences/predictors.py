@@ -6,64 +6,48 @@ sum to 1 at every step, which is what makes the running evidence safe to stop at
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from deciban.core.arrays import Bools, Floats, Ints
 from deciban.factors.dirichlet import log_dirichlet_likelihood, log_scaled_tail
 
-# Tallying a table for each mark beats following each symbol, until the tables outgrow the data.
-_MOST_CELLS_PER_SYMBOL = 0.5
-_SMALL_TABLE = 2_000
+# Prior counts for each outcome, on average: a strong habit, a moderate one and a faint one.
+STRENGTHS = np.array([0.5, 4.0, 32.0])
 
 
-@dataclass(frozen=True)
 class Stream:
     """Symbols end to end, and the `marks` (counts of symbols) at which likelihoods are wanted.
 
-    Marks either run along one sequence or, if `separate`, are the ends of several.
+    Marks either run along one sequence or, if `separate`, are the ends of several. For each symbol,
+    `stretch` is the first mark that includes it, and `place` how many precede it in its sequence.
     """
 
-    codes: Ints
-    alphabet_size: int
-    marks: Ints
-    separate: bool = False
-
-    @cached_property
-    def _stretch_sizes(self) -> Ints:
-        return np.diff(self.marks, prepend=0)
-
-    @cached_property
-    def stretch(self) -> Ints:
-        """For each symbol, the first mark that includes it."""
-        return np.repeat(np.arange(self.marks.size, dtype=np.int32), self._stretch_sizes)
-
-    @cached_property
-    def place(self) -> Ints:
-        """For each symbol, how many come before it in its own sequence."""
-        place = np.arange(self.codes.size, dtype=np.int32)
-        if self.separate:
-            place -= (self.marks - self._stretch_sizes).astype(np.int32)[self.stretch]
-        return place
-
-    @cached_property
-    def longest(self) -> int:
-        """The length of the longest sequence."""
-        return int(self._stretch_sizes.max()) if self.separate else self.codes.size
+    def __init__(
+        self, codes: Ints, alphabet_size: int, marks: Ints, separate: bool = False
+    ) -> None:
+        self.codes, self.alphabet_size, self.marks, self.separate = (
+            codes,
+            alphabet_size,
+            marks,
+            separate,
+        )
+        sizes = np.diff(marks, prepend=0)
+        self._starts, self._lengths = marks - sizes, sizes if separate else marks
+        self.stretch = np.repeat(np.arange(marks.size, dtype=np.int32), sizes)
+        self.place, self.longest = np.arange(codes.size, dtype=np.int32), int(self._lengths.max())
+        self.place -= self._starts.astype(np.int32)[self.stretch] if separate else 0
 
     def totals(self, values: Floats | Bools) -> Floats:
         """At each mark, the sum of these values over its sequence so far."""
-        sums = np.add.reduceat(values, self.marks - self._stretch_sizes, dtype=np.float64)
+        sums = np.add.reduceat(values, self._starts, dtype=np.float64)
         return sums if self.separate else np.cumsum(sums)
 
     def symbols_after(self, skipped: int) -> Floats:
         """At each mark, the symbols of its sequence so far, less the first few."""
-        lengths = self._stretch_sizes if self.separate else self.marks
-        return np.maximum(lengths - skipped, 0).astype(np.float64)
+        return np.maximum(self._lengths - skipped, 0).astype(np.float64)
 
-    def times_before(self, keys: Ints) -> Ints:
+    def _times_before(self, keys: Ints) -> Ints:
         """For each symbol, how often its key (below 2**16) has come before in its sequence."""
         # A stable sort of 16-bit integers is a radix sort, so this takes linear time.
         small = keys.astype(np.uint16)
@@ -76,55 +60,36 @@ class Stream:
         before[order] = index - np.maximum.accumulate(index * fresh)
         return before
 
+    def learned(
+        self,
+        outcomes: Ints,
+        shares: Floats,
+        skipped: int = 0,
+        contexts: Ints | int = 0,
+        context_count: int = 1,
+        priors: Floats | None = None,
+    ) -> Floats:
+        """A learner's log likelihood over chance's, which gives these shares, as (mark, kind).
 
-@dataclass(frozen=True)
-class Learner:
-    """Outcomes, each in a context, for all but the first `skipped` symbols, which go by chance.
-
-    Chance gives the outcomes `shares`. The learner starts each context from a Dirichlet, and has
-    one equally likely kind for each row of `priors`.
-    """
-
-    outcomes: Ints
-    shares: Floats
-    priors: Floats
-    skipped: int = 0
-    contexts: Ints | None = None
-    context_count: int = 1
-
-    def log_ratios(self, stream: Stream) -> Floats:
-        """Each kind's log likelihood over chance's, as (mark, kind)."""
-        if stream.longest <= self.skipped:
-            return np.zeros((stream.marks.size, len(self.priors)))
-        cell_count = self.context_count * self.shares.size
-        cells = self.outcomes.astype(np.int32)
-        if self.contexts is not None:
-            cells += self.contexts * np.int32(self.shares.size)
-        cells[stream.place < self.skipped] = cell_count
-        table_size = stream.marks.size * cell_count
-        if table_size <= max(_MOST_CELLS_PER_SYMBOL * cells.size, _SMALL_TABLE):
-            return self._from_tables(stream, cells, cell_count)
-        return self._step_by_step(stream, cells, cell_count)
-
-    def _from_tables(self, stream: Stream, cells: Ints, cell_count: int) -> Floats:
-        slots = cell_count + 1
-        counts = np.bincount(stream.stretch * slots + cells, minlength=stream.marks.size * slots)
-        counts = counts.reshape(-1, slots)[:, :-1]
-        counts = counts if stream.separate else np.cumsum(counts, axis=0)
-        tables = counts.reshape(-1, 1, self.context_count, self.shares.size).astype(np.float64)
-        learned = log_dirichlet_likelihood(tables, self.priors[:, None, :])
-        return np.asarray((learned - tables @ np.log(self.shares)).sum(axis=-1))
-
-    def _step_by_step(self, stream: Stream, cells: Ints, cell_count: int) -> Floats:
-        in_cell = stream.times_before(cells)
-        in_context = stream.times_before(cells // self.shares.size)
-        outcomes, weighed = self.outcomes.astype(np.intp), cells < cell_count
-        by_chance = self.shares[outcomes]
-        kinds = []
-        for prior in self.priors:
-            ratios = (in_cell + prior[outcomes]) / ((in_context + prior.sum()) * by_chance)
-            kinds.append(stream.totals(np.log(ratios) * weighed))
-        return np.stack(kinds, axis=1)
+        The first `skipped` symbols go by chance. Each row of `priors` is an equally likely kind,
+        which starts each context from that Dirichlet.
+        """
+        priors = np.outer(STRENGTHS * shares.size, shares) if priors is None else priors
+        spare, cells = context_count * shares.size, outcomes.astype(np.int32)
+        cells += contexts * np.int32(shares.size)
+        cells[self.place < skipped] = spare
+        # Tallying a table for each mark beats following each symbol, until tables outgrow the data.
+        if self.marks.size * spare <= max(cells.size / 2, 2_000):
+            slots = self.stretch * (spare + 1) + cells
+            counts = np.bincount(slots, None, self.marks.size * (spare + 1)).reshape(-1, spare + 1)
+            running = (counts if self.separate else counts.cumsum(axis=0))[:, :-1]
+            tables = running.reshape(-1, 1, context_count, shares.size).astype(np.float64)
+            learned = log_dirichlet_likelihood(tables, priors[:, None, :])
+            return np.asarray((learned - tables @ np.log(shares)).sum(axis=-1))
+        in_cell, in_context = self._times_before(cells), self._times_before(cells // shares.size)
+        which, is_weighed = outcomes.astype(np.intp), cells < spare
+        ratios = ((in_cell + p[which]) / ((in_context + p.sum()) * shares[which]) for p in priors)
+        return np.stack([self.totals(np.log(each) * is_weighed) for each in ratios], axis=1)
 
 
 def log_ratios_above(

@@ -1,19 +1,18 @@
 """The Zenith radio experiment of 1937, on simulated listeners who have no telepathy at all."""
 
-from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
-from deciban.core.arrays import Floats, Ints
+from deciban.core.arrays import Ints
 from deciban.core.belief import log_mean_exp
 from deciban.core.errors import DecibanError, quoted
-from deciban.core.stopping import Priors, Thresholds
+from deciban.core.stopping import DecisionRule, Priors, Thresholds
 from deciban.forensics.finding import rule_for
 from deciban.forensics.priors import ZENITH_PRIORS
 from deciban.forensics.sequences.patterns import PatternTable, log_ratio_of_habits, tally_patterns
 from deciban.forensics.sequences.predictors import log_ratios_above
+from deciban.forensics.sequences.symbols import Symbols
 
 MAX_LISTENERS = 1_000_000
 # Invented rates: most begin with heads, and switch more readily the longer a run has lasted.
@@ -21,12 +20,7 @@ HEADS_FIRST = 0.75
 SWITCH_AFTER_RUN = (0.55, 0.75, 0.85, 0.85)
 
 _GUESSES = 5
-# The one that most guess first comes first: heads, black, or else the first letter sent.
-_LETTERS = ("HT", "BR")
 _PATTERNS = np.arange(2**_GUESSES)[:, None] >> np.arange(_GUESSES)[::-1] & 1
-# How many of the five symbols each pair of patterns shares.
-_AGREEMENTS = (_PATTERNS[:, None] == _PATTERNS).sum(axis=-1)
-_TELEPATHY_CONCENTRATIONS = (2.0, 64.0)
 
 
 def _simulated_guesses(listeners: int, rng: np.random.Generator) -> Ints:
@@ -39,33 +33,29 @@ def _simulated_guesses(listeners: int, rng: np.random.Generator) -> Ints:
     return np.stack(guesses, axis=1).astype(np.uint8)
 
 
-def _hits(tally: Ints) -> Floats:
-    """The right guesses, for each pattern that could have been sent."""
-    return np.asarray(_AGREEMENTS @ tally, dtype=np.float64)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ZenithLesson(PatternTable):
-    """What `zenith` returns: the simulated guesses, weighed against the pattern that was `sent`."""
+    """What `zenith` returns: the simulated guesses, weighed against the pattern that was `sent`.
 
-    view = "zenith"
+    `hit_rates` has the share of right guesses for each pattern that could have been sent.
+    """
 
-    sent: str
+    view, simulated = "zenith", True
+    json_names = (*PatternTable.json_names, "simulated", "sent", "hit_rate", "hit_rates")
 
-    @property
-    def hit_rates(self) -> dict[str, float]:
-        """The share of guesses that would have been right, for each pattern that could be sent."""
-        rates = _hits(self.tally) / (self.size * _GUESSES)
-        return dict(zip(self.counts, rates.tolist(), strict=True))
-
-    @property
-    def hit_rate(self) -> float:
-        """The share of guesses that were right."""
-        return self.hit_rates[self.sent]
-
-    def json_fields(self) -> dict[str, Any]:
-        names = ("sent", "hit_rate", "hit_rates")
-        return super().json_fields() | {"simulated": True} | {n: getattr(self, n) for n in names}
+    def __init__(self, rule: DecisionRule, letters: str, sent: str, guesses: Ints) -> None:
+        tally = tally_patterns(guesses, 2)
+        hits = (_PATTERNS[:, None] == _PATTERNS).sum(axis=-1) @ tally.astype(np.float64)
+        is_sent = np.equal([letters.index(symbol) for symbol in sent], _PATTERNS).all(axis=1)
+        telepathy = log_ratios_above(hits[is_sent], np.full(1, float(guesses.size)), 0.5, (2, 64))
+        ratios = np.array([0, log_mean_exp(telepathy), log_ratio_of_habits(tally)])
+        note = (
+            "The listeners are simulated and their habits invented. These are not the 1937 replies."
+        )
+        super().__init__(
+            rule, ratios, Symbols(tuple(letters), guesses, 0, (note,)), _GUESSES, tally
+        )
+        self.hit_rates = dict(zip(self.labels, (hits / guesses.size).tolist(), strict=True))
+        self.sent, self.hit_rate = sent, self.hit_rates[sent]
 
 
 def zenith(
@@ -89,7 +79,8 @@ def zenith(
     """
     rule = rule_for(ZENITH_PRIORS, prior, threshold_db)
     pattern = "".join(str(sent).upper().replace(",", " ").split())
-    letters = next((pair for pair in _LETTERS if set(pattern) <= set(pair)), None)
+    # The one that most guess first comes first: heads, black, or else the first letter sent.
+    letters = next((pair for pair in ("HT", "BR") if set(pattern) <= set(pair)), None)
     letters = letters or "".join(dict.fromkeys(pattern))
     if len(pattern) != _GUESSES or len(letters) != 2:
         raise DecibanError(
@@ -99,10 +90,6 @@ def zenith(
         raise DecibanError(f"There are 1 to {MAX_LISTENERS:,} listeners, not {quoted(listeners)}.")
     if not isinstance(seed, Integral) or seed < 0:
         raise DecibanError(f"A seed is a whole number from 0 up, not {quoted(seed)}.")
-    tally = tally_patterns(_simulated_guesses(listeners, np.random.default_rng(seed)), 2)
-    is_sent = ([letters.index(symbol) for symbol in pattern] == _PATTERNS).all(axis=1)
-    guesses = np.array([float(listeners * _GUESSES)])
-    telepathy = log_ratios_above(_hits(tally)[is_sent], guesses, 0.5, _TELEPATHY_CONCENTRATIONS)
-    log_ratios = np.array([0, log_mean_exp(telepathy), log_ratio_of_habits(tally)])
-    note = "The listeners are simulated and their habits invented. These are not the 1937 replies."
-    return ZenithLesson(rule, log_ratios, tuple(letters), _GUESSES, tally, (note,), sent=pattern)
+    return ZenithLesson(
+        rule, letters, pattern, _simulated_guesses(listeners, np.random.default_rng(seed))
+    )

@@ -166,7 +166,7 @@ def _parsed_leniently(sheet: Sheet, block: bytes, mark: str, first: int) -> tupl
             cells[number] = [cell or None for cell in row[:width]] + [None] * (width - len(row))
     sheet.head.log.count("blank", len(rows) - len(cells))
     frame = pl.DataFrame([*cells.values()], dict.fromkeys(sheet.names, pl.String), orient="row")
-    numbers = pl.Series([*cells], dtype=pl.Int64)
+    numbers = pl.Series([*cells], dtype=pl.UInt32)
     return replace(sheet.head, frame=frame, row_numbers=numbers), len(rows)
 
 

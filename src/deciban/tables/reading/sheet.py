@@ -110,7 +110,8 @@ class Sheet:
         first, blank = as_text(table.frame.to_series(0)), [""] * table.frame.width
         is_suspect = (first < "!") | first.is_null() | (first == _FENCE)
         for row in self._copies:
-            is_suspect |= first.str.starts_with(row[0] or " ")
+            if (is_after := first >= row[0]).any():  # far quicker than starts_with
+                is_suspect |= is_after & (first < row[0] + "!")
         if (suspects := is_suspect.arg_true()).is_empty():
             return table
         text = pl.DataFrame(

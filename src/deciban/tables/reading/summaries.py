@@ -120,8 +120,7 @@ class Summaries:
         """Whether the last row, by any name of its own, has sums to more digits than luck gives."""
         last = self.table.height - 1
         # Nearly every last row is too small to be a sum, which a few rows show at little cost.
-        some = self.table.take([*range(0, last, last // _ROWS_SAMPLED + 1), last])
-        sample = Summaries(some)._figures(-1)
+        sample = Summaries(self.table.take(slice(-_ROWS_SAMPLED, None)))._figures(-1)
         if not any(abs(v[-1]) >= 0.99 * np.nansum(v[:-1]) for v in sample if v[-1]):
             return False
         sums = [f"{abs(x):.12g}".replace(".", "") for x in self._matches(last, slice(last), np.sum)]

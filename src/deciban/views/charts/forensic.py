@@ -39,7 +39,7 @@ def _amounts(finding: DigitFinding) -> Chart:
     low, high = abs(first.low) / 2.5, abs(first.high) * 2
     edges = edges_around(low, high)
     edges = edges[(edges >= low) & (edges <= high)]
-    rows = np.diff(finding.tally.values.nearer_zero(edges))
+    rows = np.diff(finding.values.nearer_zero(edges))
     # Bins differ in width, so each is scaled to that of the first lead's.
     widths = np.diff(edges)
     width_there = widths[np.searchsorted(edges, abs(first.low), "right") - 1]

@@ -41,7 +41,7 @@ def _leads(finding: DigitFinding) -> list[Block]:
 
 def _hints(finding: DigitFinding) -> Iterator[str]:
     """Other ways to read last digits that are mostly 0."""
-    zeros = finding.tally.counts[::10].sum()
+    zeros = finding.tally[::10].sum()
     if not finding.test.startswith("last") or 2 * zeros <= finding.size:
         return
     if any("put back" in note for note in finding.precision.values()):
@@ -53,7 +53,7 @@ def _hints(finding: DigitFinding) -> Iterator[str]:
 def _reading(finding: DigitFinding) -> list[Block]:
     notes = [*reading_notes(finding.sample), *_hints(finding)]
     law = "even shares" if finding.test.startswith("last") else "Benford's law"
-    if finding.sample.audit.concentration is None and math.isfinite(finding.concentration):
+    if finding.sample.concentration is None and math.isfinite(finding.concentration):
         law += ", give or take price points and the lumps that these values show"
     elif math.isfinite(finding.concentration):
         law += f", give or take a Dirichlet of concentration {finding.concentration:,.10g}"

@@ -130,7 +130,7 @@ def reading_notes(sample: "DigitSample") -> Iterator[str]:
     from deciban.forensics.digits.sample import left_out_text
 
     columns_by_note: dict[str, list[str]] = {}
-    for column, note in sample.audit.precision.items():
+    for column, note in sample.precision.items():
         columns_by_note.setdefault(note, []).append(column)
     yield from (f"{listed(columns)}: {note}." for note, columns in columns_by_note.items())
     if sample.left_out:
@@ -146,16 +146,16 @@ def _digit_caveats(finding: "DigitFinding") -> Iterator[str]:
     if finding.flagged and finding.without_repeats and not finding.without_repeats.flagged:
         texts = listed(repeat.text for repeat in finding.repeats[:3])
         yield f"The departure rests on values that repeat, such as {texts}."
-    if finding.sample.audit.concentration == math.inf:
+    if finding.sample.concentration == math.inf:
         yield "Against exact shares, any large honest file shows a departure. Judge by its size."
 
 
 def _sequence_caveats(finding: "SequenceFinding") -> Iterator[str]:
     yield from finding.symbols.notes
-    if finding.charge:
+    if finding.symbols.charge:
         yield (
             "The sequence is too short to show its whole alphabet, so each theory loses up to "
-            f"{DB_PER_NAT * finding.charge:.1f} dB. State the alphabet to avoid that."
+            f"{DB_PER_NAT * finding.symbols.charge:.1f} dB. State the alphabet to avoid that."
         )
     if not finding.flagged and finding.first_flagged_at is not None:
         yield (
