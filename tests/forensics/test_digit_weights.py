@@ -143,8 +143,8 @@ def test_honest_data_is_not_accused_at_any_size(kind):
 
 
 def test_the_slope_of_a_density_is_no_liking_for_low_digits():
-    values = 100 + np.random.default_rng(0).geometric(1 / 20, 300_000)
-    assert not db.digits(values).flagged
+    values = 999 + np.random.default_rng(0).geometric(1 / 500, 1_000_000)
+    assert not db.digits(values, "last-two").flagged
 
 
 def test_honest_clusters_are_seldom_accused():

@@ -217,6 +217,8 @@ def test_labels_are_told_from_gaps_and_from_each_other(saved, cells, labels):
     ("cells", "options"),
     [
         ("A/B/C/A, B/B, C/None of these", ["A", "B", "C", "None of these"]),
+        ("1/2/3/1,2/2,3/1,3", ["1", "2", "3"]),
+        ("1/2/3/4/5/1,5/2,5/3,5", None),
         ("No; never/No; not now/Yes", None),
         ("Salem, OR/Salem, MA/Bend, OR", None),
     ],

@@ -1,10 +1,12 @@
 """Every row is data, or is named and counted as something else."""
 
 import csv
+import io
 import os
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
@@ -14,6 +16,7 @@ from deciban.factors.rows.outcomes import outcomes
 from deciban.tables.exports.ticks import ticks_in, with_ticks
 from deciban.tables.ordering import in_order
 from deciban.tables.reading import delimited, read_table
+from deciban.tables.reading.streams import stream_tables
 from deciban.views.sentences.reading import sentences
 
 
@@ -46,6 +49,18 @@ def lines(text):
         ("g,n/a,1/b,2/Subtotal,3/c,5/d,6/Subtotal,11/Total,14", "g n", {"data": 4, "total": 3}),
         ("g,x/a,3/b,4/c,6//Mean,4.33", "g x", {"data": 3, "blank": 1, "total": 1}),
         ("pet,n/All pets,28/cat,12/dog,15/rat,1", "pet n", {"data": 3, "total": 1}),
+        ("d,g,n/1,a,10/1,b,20/2,a,11/2,b,23/All,a,21/All,b,43", "d g n", {"data": 4, "total": 2}),
+        ("id,x/p,10/q,21/,31/r,12/s,25/,37", "id x", {"data": 4, "total": 2}),
+        (
+            "id,g,x/p,a,1/q,b,4/r,a,2/s,b,7/Mean a,,1.5/Mean b,,5.5",
+            "id g x",
+            {"data": 4, "total": 2},
+        ),
+        ("id,x/p,2/q,4/r,9/Mean,5/Std. Dev.,3.61", "id x", {"data": 3, "total": 2}),
+        ("who,x,y/Al,5,4/Max,5,4/Bo,2,3/Cy,1,1", "who x y", {"data": 4}),
+        ("id,x/,0/,1/p,1/,0/q,1/r,1/s,0/t,1/u,1/v,0/,1", "id x", {"data": 11}),
+        ("# rig 4/id,x/1,2/# reset, 3/2,5", "id x", {"data": 2, "title": 1, "note": 1}),
+        ('"id" "x"/"a" 3/"b" 4', "id x", {"data": 2}),
         ("pet,n/All,9/cat,12/dog,15/rat,1", "pet n", {"data": 4}),
         ("g,k,n/N,a,1/N,b,2/N,Total,3/S,a,5/S,Total,5", "g k n", {"data": 3, "total": 2}),
         ("g,n/a,1/b,2/Subtotal,3/c,5/Subtotal,5/Total,8", "g n", {"data": 3, "total": 3}),
@@ -99,6 +114,12 @@ def test_each_row_is_counted_as_what_it_is(saved, text, columns, rows):
         ("k,n,age/a,130,41/b,171,50/c,20,33/Pooled,321,45", "skip_footer=", {"skip_footer": 1}, 3),
         ("x/0.52/0.71/1.13/2.24/0.3/4.9", "skip_footer=", {"skip_footer": 1}, 5),
         ("k,x/a,3/b,4/c,8/Median,4", "skip_footer=", {"skip_footer": 1}, 3),
+        ("k,n/a,30/b,41/Total,71/VAT,14.2", "row 5.*skip_footer", {"skip_footer": 2}, 2),
+        ("k,n/a,30/b,41/c,9/Answered,80/Skipped,7", "skip_footer=", {"skip_footer": 2}, 3),
+        ("k,x" + "/a,3/b,4/c,8" * 3 + "/Min,3/Max,8", "skip_footer=", {"skip_footer": 2}, 9),
+        ("x" + "/3/4/9" * 3 + "//5.33", "skip_footer=", {"skip_footer": 1}, 9),
+        ("k,n/a,5/b,0/c,3/d,0/,8", "skip_footer=", {"skip_footer": 1}, 4),
+        ("k,n/a,0/b,1/c,0/Total,1", "skip_footer=", {"skip_footer": 1}, 3),
         ("x/3/5/4/6/18", "skip_footer=", {"skip_footer": 1}, 4),
         ("g,n,p/a,30,33.3%/b,31,34.4%/c,29,32.2%/Alle,90,100%", "skip_f", {"skip_footer": 1}, 3),
     ],
@@ -191,7 +212,7 @@ def test_a_heading_merged_across_a_sheet_is_no_case(tmp_path):
     assert table.account.left_out[-1] == {"row": 3, "kind": "note", "text": "Ward B"}
 
 
-def test_an_error_names_the_other_sheets(tmp_path):
+def test_the_sheet_with_the_columns_named_is_read_and_an_error_names_the_others(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         for name in ("Cover", "Cases"):
             sheet = book.add_worksheet(name)
@@ -199,6 +220,39 @@ def test_an_error_names_the_other_sheets(tmp_path):
             sheet.write_row(1, 0, ["a", 1])
     with pytest.raises(db.DecibanError, match="sheet 'Cover'; it also has Cases"):
         read_table(tmp_path / "t.xlsx").labels("Cases")
+    assert read_table(tmp_path / "t.xlsx", named=["cases"]).account.file["sheet"] == "Cases"
+
+
+def test_one_column_of_decimal_commas_needs_no_header(saved):
+    assert saved("37,5\n36,8\n", decimal=",").numbers("column_1").tolist() == [37.5, 36.8]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "reading", "remedy"),
+    [
+        ("37,5/36,8", ["group", "value"], {}, "decimal="),
+        ("id,x/a,3/b,4/Total,7", [], {}, "row 4.*total"),
+        ("id,x/a,3", [], {"skip_footer": 1}, "no last rows"),
+    ],
+)
+def test_a_stream_refuses_what_it_cannot_check(text, names, reading, remedy):
+    with pytest.raises(db.DecibanError, match=remedy):
+        list(stream_tables(io.BytesIO(lines(text).encode()), names, reading)[1])
+
+
+def test_a_missing_count_is_not_0():
+    with pytest.raises(db.DecibanError, match="'red' is missing"):
+        db.counts_from_table({"hue": ["red", "tan", "jet"], "n": [None, 41, 52]}, "n", "hue")
+
+
+def test_a_measurement_that_repeats_names_no_group(tmp_path):
+    random = np.random.default_rng(0)
+    ill = random.random(300) < 0.5
+    level = np.where(ill, random.uniform(12, 30, 300), random.uniform(1, 10, 300))
+    cells = ["<5" if x < 5 else f"{x:.1f}" for x in level]
+    table = pd.DataFrame({"level": cells, "noise": random.random(300) < 0.5, "ill": ill})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert "level" in db.fit(tmp_path / "t.csv", label="ill", independent=True).questions
 
 
 @pytest.mark.parametrize("word", ["thé", "Fièvre", "37°C", "µg", "naïve", "à jeun"])

@@ -13,7 +13,7 @@ from deciban.learning.ids import MANY_VALUES, holds_dates, is_named_as_id
 from deciban.learning.labelled import Labelled
 from deciban.tables.cells import as_text
 
-_ROWS_SEARCHED = 20_000
+_ROWS_SEARCHED, _ROWS_SAMPLED = 20_000, 200
 _COLUMNS_COMPARED = 12
 _LEAST_PAIRS, _LEAST_NAMED_GROUPS = 20, 8
 # Agreement beyond chance, from 0 to 1. It takes less to believe a column that is named as an id.
@@ -68,6 +68,10 @@ def _may_name_groups(cells: pl.Series) -> bool:
         return False
     if cells.dtype.is_float() and (cells != cells.floor()).any():
         return False
+    if cells.dtype == pl.String and not is_named_as_id(cells.name):
+        fractions = cells.head(_ROWS_SAMPLED).str.contains(r"^\W*\d[\d,]*[.,]\d+\s*[^\d\s]*$")
+        if 2 * fractions.sum() > fractions.count():
+            return False  # they are measurements, in a file as in a frame
     least = _LEAST_NAMED_GROUPS if is_named_as_id(cells.name) else MANY_VALUES
     if (
         cells.dtype.is_integer()

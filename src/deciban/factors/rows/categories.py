@@ -59,6 +59,8 @@ def counts_from_table(
     names = names_and_values(expected)[0] if categories is None else list(map(str, categories))
     if by is not None and categories is None and source.whole:
         _refuse_two_variables(source.first, name, by)
+    if by is not None and source.whole:
+        _refuse_missing_counts(source.first, name, by)
     if names is None:
         if not source.whole:
             raise DecibanError(
@@ -92,6 +94,15 @@ def _refuse_repeated_people(source: Source, category: Floats) -> None:
             "counts must be independent. Keep one row for each; or weigh one category's share with "
             "`proportion`, which counts each once; or take the rows as they are with "
             f"{option('independent', True)}."
+        )
+
+
+def _refuse_missing_counts(table: Table, column: str, by: str) -> None:
+    (labels, codes), is_known = table.labels(by), ~np.isnan(table.numbers(column))
+    for code in np.setdiff1d(codes[codes >= 0], codes[is_known])[:1]:
+        raise DecibanError(
+            f"{table.place(column, (codes == code).argmax())}: the count of {quoted(labels[code])} "
+            "is missing, which is not 0. Write it, or delete the row."
         )
 
 

@@ -114,8 +114,8 @@ class FirstDigits(DigitPlace):
         repeated, repeats = weigh_repeats(points, magnitudes, limit, counts.sum())
         curve = smooth_curve(counts, np.diff(magnitudes.room) * outside)
         observed, expected = self._by_decade(counts * (curve > 0)), self._by_decade(curve)
-        # A curve would fit any digits of a few values, so Benford's law counts as 20 beside it.
-        shares = expected.sum(axis=0) + (20 + observed.sum() / 100) * self.shares
+        # A hundredth of chance keeps to the law itself, so that no digit is impossible.
+        shares = expected.sum(axis=0) + (1 + observed.sum() / 100) * self.shares
         shares /= shares.sum()
         return Survey(
             observed.sum(axis=0),

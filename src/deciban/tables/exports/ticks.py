@@ -60,11 +60,20 @@ def _is_ticked(cells: pl.Series, options: Sequence[str], separator: str | None) 
     return [words.gather(cells.str.contains(pattern).cast(pl.UInt32)) for pattern in patterns]
 
 
+def _are_coded_ticks(cells: Collection[str]) -> bool:
+    """Whether 1,2 and 2,3 are the codes of ticks: each rises, and its parts also stand alone."""
+    pairs = [cell.split(",") for cell in cells if "," in cell]
+    rise = all(len(p) == 2 and {*p} <= {*cells} and p[0].zfill(3) < p[1].zfill(3) for p in pairs)
+    return rise and len({pair[1] for pair in pairs}) > 1  # halves are 1,5 and 2,5
+
+
 def ticks_in(table: Table, name: str) -> list[str] | None:
     """The options of a column whose cells each hold any number of ticks, if it is one."""
     texts = table.text(name).drop_nulls().unique(maintain_order=True)
     cells = [cell for cell in texts.head(5_000) if not table.is_missing(cell)]
-    if all(map(readings, cells)) or not (separator := _separator(cells)):
+    if (all(map(readings, cells)) and not _are_coded_ticks(cells)) or not (
+        separator := _separator(cells)
+    ):
         return None
     table.log.earlier[table.find(name), "separator"] = separator
     return sorted(t for t in _options(texts.to_list(), separator) if not table.is_missing(t))

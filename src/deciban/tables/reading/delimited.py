@@ -101,16 +101,17 @@ def _split(lines: Iterable[str], mark: str, most: int | None = None) -> list[tup
     return rows
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], decimal: str | None) -> str:
     """The separator that gives the most rows one width, from the first row that it splits."""
     votes = {_NO_SEPARATOR: 0}
-    for mark in filter("".join(lines).__contains__, "\t;|,"):
+    # R parts quoted cells by spaces.
+    for mark in filter("".join(lines).__contains__, "\t;|," + " " * ('" "' in "".join(lines[:1]))):
         rows = [row for row, _ in _split(lines, mark, ROWS_EXAMINED)]
         split = [row for row in rows if len(row) > 1]
         start = rows.index(split[0]) if split else 0
         run = list(takewhile(any, rows[start:]))
         # Under a header with no separator, 36,08 is one number, and Fever;Cough may be one answer.
-        is_one_column = any(map(any, rows[:start])) and (
+        is_one_column = (mark == decimal or any(map(any, rows[:start]))) and (
             all(is_figure(mark.join(row)) for row in split)
             or 4 * sum(len(row) < 2 for row in run) > len(run)
         )
@@ -181,7 +182,7 @@ def delimited_tables(file: Table, blocks: _Blocks, wanted: Wanted) -> Iterator[T
         )
     text = io.TextIOWrapper(io.BytesIO(block), "utf-8", "replace", "")
     lines = list(islice(text, skipped + 10 * ROWS_EXAMINED))
-    mark = file.separator or _separator(lines[skipped:])
+    mark = file.separator or _separator(lines[skipped:], file.reading.get("decimal"))
     rows = _split(lines, mark, skipped + ROWS_EXAMINED)
     file = replace(file, separator=mark.strip(_NO_SEPARATOR) or None)
     sheet = Sheet(file, [row for row, _ in rows], wanted)

@@ -72,6 +72,7 @@ class Sheet:
         self.keeps_empty, stated = wanted.keeps_empty(self.head), file.reading.get("header_rows")
         self._copies = [[row[i] for i in used] for row in top if any(row) and stated != 1]
         self._is_confirmed = stated is not None or any(map(self.head.has, wanted.named))
+        self._has_comments = any(row[0].startswith("# ") for row in cells[: header.rows.start])
         self._wanted, self._held = wanted, list[Table]()
         if header.looks_like_data:
             self._doubt_the_header()
@@ -108,7 +109,7 @@ class Sheet:
         table = replace(table, frame=table.frame[self.head.columns])
         # Only rows that start like an empty row or a header need a look at all their cells.
         first, blank = as_text(table.frame.to_series(0)), [""] * table.frame.width
-        is_suspect = (first < "!") | first.is_null() | (first == _FENCE)
+        is_suspect = (first < "#!") | first.is_null() | (first == _FENCE)
         for row in self._copies:
             if (is_after := first >= row[0]).any():  # far quicker than starts_with
                 is_suspect |= is_after & (first < row[0] + "!")
@@ -118,6 +119,12 @@ class Sheet:
             as_text(c).fill_null("").str.strip_chars() for c in table.frame[suspects]
         )
         kept = pl.repeat(True, table.height, eager=True)
+        # Under comments, a line that starts as they do is one more.
+        for position in (
+            suspects.filter(text.to_series().str.starts_with("# ")) if self._has_comments else ()
+        ):
+            table.log.leave_out("note", table.row_numbers[position], table.row_text(position))
+            kept[position] = False
         for row in [*self._copies, [_FENCE, *blank[1:]], *[blank] * (not self.keeps_empty)]:
             is_equal = pl.all_horizontal(pl.nth(index) == cell for index, cell in enumerate(row))
             rows, is_copy = suspects.filter(text.select(is_equal).to_series()), row in self._copies

@@ -14,9 +14,12 @@ from deciban.tables.decoding import interruptible
 from deciban.tables.options import Reading, checked
 from deciban.tables.reading.delimited import delimited_tables, whole_rows
 from deciban.tables.reading.sheet import Wanted
+from deciban.tables.reading.summaries import TOTAL
 from deciban.tables.table import Table
 
 _READ_BYTES = 1 << 20
+# Groups numbered 0, 1 or 2 with an outcome of 0 or 1 are too usual to doubt.
+_DECIMAL_COMMA = re.compile(rb"(?![012],[01]\s*$)-?\d+,\d+\s*$")
 _SPACES_BETWEEN_CELLS = re.compile(rb"(?<=\S) +(?=\S)")
 
 
@@ -43,6 +46,13 @@ def stream_tables(
         first += chunk
     chunks, names, line = chain([first], chunks), list[str](), lines.splitlines()[0]
     file = Table("standard input", {**checked(reading), "skip_rows": skipped})
+    if reading.get("skip_footer"):
+        raise DecibanError(f"A stream has no last rows. Leave out {option('skip_footer')}.")
+    if bare_names[:1] == ["group"] and not reading.get("decimal") and _DECIMAL_COMMA.match(line):
+        raise DecibanError(
+            f"{line.decode()!r} could be a number, or a group and its value. Say which with "
+            f"{option('decimal', ',')} or {option('decimal', '.')}."
+        )
     if bare_names:
         separator = re.search(b"[;\t]" if reading.get("decimal") == "," else b"[,;\t]", line)
         mark = separator[0] if separator else b"\t"
@@ -62,6 +72,12 @@ def stream_tables(
         for batch, table in enumerate(delimited_tables(file, blocks, Wanted())):
             frame = table.frame.rename(dict(zip(table.columns, names, strict=False)))
             table.log.count("data", table.height)
+            is_total = table.frame.to_series().str.contains(f"(?i)^\\s*{TOTAL}:?\\s*$")
+            if table.frame.width > 1 and reading.get("skip_footer") is None and is_total.any():
+                raise DecibanError(
+                    f"{table.place(table.columns[0], is_total.arg_max())}: a stream's total cannot "
+                    f"be checked. Remove it, or if it is data, give {option('skip_footer', 0)}."
+                )
             if table.height:
                 yield replace(table, frame=frame, doubts={}, batch=batch)
 

@@ -24,8 +24,8 @@ def _plain(cell: Any) -> Any:
     return None if cell == "" else getattr(cell, "value", cell)
 
 
-def _chosen_sheet(file: Table, book: CalamineWorkbook, is_ods: bool) -> Any:
-    """The named sheet, or else the first that holds a table."""
+def _chosen_sheet(file: Table, book: CalamineWorkbook, is_ods: bool, wanted: Wanted) -> Any:
+    """The named sheet, or else the first table; one headed by a column wanted comes first."""
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if (stated := file.reading.get("sheet")) is not None:
         names = [find_name(stated, book.sheet_names, "sheet")]
@@ -34,13 +34,17 @@ def _chosen_sheet(file: Table, book: CalamineWorkbook, is_ods: bool) -> Any:
     ]
     # A cover sheet is a few lines in one column.
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
+    named = set(map(folded, wanted.named))
+    tables.sort(key=lambda sheet: named.isdisjoint(map(folded, sheet.to_python(nrows=1)[0])))
     chosen = tables[0] if tables else max(sheets, key=lambda sheet: sheet.height)
     if others := [sheet.name for sheet in sheets if sheet.height and sheet is not chosen]:
         file.log.account.file.update(sheet=chosen.name, other_sheets=others)
     return chosen
 
 
-def _opened(file: Table, path: Path) -> tuple[list[list[Any]], list[Any], list[Any]]:
+def _opened(
+    file: Table, path: Path, wanted: Wanted
+) -> tuple[list[list[Any]], list[Any], list[Any]]:
     """A sheet's rows, its merged cells, and its formulas that have no value."""
     with path.open("rb") as stream:
         archive = zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
@@ -49,7 +53,7 @@ def _opened(file: Table, path: Path) -> tuple[list[list[Any]], list[Any], list[A
             check_size(archive)
         stream.seek(0)
         sheet = _chosen_sheet(
-            file, book := CalamineWorkbook.from_filelike(stream), "content.xml" in parts
+            file, book := CalamineWorkbook.from_filelike(stream), "content.xml" in parts, wanted
         )
         index, rows = (
             book.sheet_names.index(sheet.name),
@@ -70,7 +74,7 @@ def workbook_table(file: Table, path: Path, wanted: Wanted) -> Table:
     """One sheet of a workbook, in which a merged cell has its value in each of its rows."""
     with at(file.name):
         try:
-            rows, merges, uncomputed = _opened(file, path)
+            rows, merges, uncomputed = _opened(file, path, wanted)
         except (CalamineError, zipfile.BadZipFile, LookupError, SyntaxError) as error:
             raise DecibanError(f"it cannot be read as a workbook ({error}).") from None
     if others := file.log.account.file.get("other_sheets"):
