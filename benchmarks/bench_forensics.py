@@ -74,10 +74,9 @@ def digit_rows(folder):
         everything = brief(whole_report, values)
         yield Row("first digits, with repeats and without", "Python", label, everything)
         pl.DataFrame({"amount": values}).write_csv(path := folder / "amounts.csv")
-        repeats = 2 if size < 10_000_000 else 1
         for test, call in PEER_CALLS.items():
-            ours = time_process([*DECIBAN, "digits", path, "--test", test], repeats=repeats)
-            theirs = time_process([sys.executable, "-c", PEER_SCRIPT + call, path], repeats=repeats)
+            ours = time_process([*DECIBAN, "digits", path, "--test", test], repeats=5)
+            theirs = time_process([sys.executable, "-c", PEER_SCRIPT + call, path], repeats=5)
             target = 2 if size >= 1_000_000 else None
             peer = "pandas and benford_py"
             yield Row(f"{test} digits", "command", label, ours, peer, theirs, target)

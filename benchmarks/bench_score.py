@@ -73,7 +73,7 @@ def files(folder, sizes):
             )
             peer = time_call(lambda: pl.read_csv(source), budget_s=3, memory=False)
             yield Row("CSV to Parquet", "Python", size, ours, "Polars read_csv", peer, goal)
-        repeats = 3 if rows <= MILLION else 1
+        repeats = 5 if rows <= MILLION else 1
         ours = time_process([*DECIBAN, "score", model_file, source, "-o", target], repeats=repeats)
         read = "import polars, sys; polars.read_csv(sys.argv[1])"
         peer = time_process([sys.executable, "-c", read, source], repeats=repeats)

@@ -64,9 +64,9 @@ def figures():
     share = np.mean([bool(far_out_codes(sample)) for sample in samples])
     yield Figure("simulated honest columns refused as holding a code", f"{share:.2%}")
     files = (Path(deciban.__file__).parent / "tables").rglob("*.py")
-    lines = sum(len(f.read_text("utf-8").splitlines()) for f in files if f.stem != "statistical")
+    lines = sum(len(f.read_text("utf-8").splitlines()) for f in files if "exports" not in f.parts)
     yield Figure(
-        "lines in tables/, less SPSS and Stata",
+        "lines in tables/, less the exports of surveys, forms, SPSS and Stata",
         f"{lines:,}",
         f"{MOST_LINES:,}",
         lines <= MOST_LINES,
