@@ -120,6 +120,7 @@ def test_each_row_is_counted_as_what_it_is(saved, text, columns, rows):
         ("x" + "/3/4/9" * 3 + "//5.33", "skip_footer=", {"skip_footer": 1}, 9),
         ("k,n/a,5/b,0/c,3/d,0/,8", "skip_footer=", {"skip_footer": 1}, 4),
         ("k,n/a,0/b,1/c,0/Total,1", "skip_footer=", {"skip_footer": 1}, 3),
+        ("g,n/a,1/b,2/Subtotal,4/c,5/d,6/Subtotal,11", "skip_footer=", {"skip_footer": 0}, 6),
         ("x/3/5/4/6/18", "skip_footer=", {"skip_footer": 1}, 4),
         ("g,n,p/a,30,33.3%/b,31,34.4%/c,29,32.2%/Alle,90,100%", "skip_f", {"skip_footer": 1}, 3),
     ],
@@ -157,6 +158,16 @@ def test_the_account_names_what_was_left_out(saved):
     ]
     assert "row 5: 'Total, 27'" in sentences(account)[0]
     assert sentences(saved("pet,n\ncat,12\n").account) == []
+
+
+def test_many_products_called_total_are_data(saved):
+    prices = np.random.default_rng(0).integers(1, 9, 4_500)
+    names = [f"Total Care {n}" if n % 3 == 2 else "Soap" for n in range(4_499)] + ["Soap"]
+    text = "item,price\n" + "".join(f"{n},{p}\n" for n, p in zip(names, prices, strict=True))
+    assert saved(text[: text.rindex("Total")] + "Soap,1\n" * 12).account.rows.keys() == {
+        "data",
+        "header",
+    }
 
 
 def test_ditto_marks_do_not_swallow_rows(saved):

@@ -127,11 +127,8 @@ class Summaries:
                 slack *= np.sqrt(len(terms) + 1) if decimals else 0
             # A group may have only one row, but equalling that proves nothing.
             is_of_some = np.count_nonzero(terms) >= (fewest if statistic is np.sum else 2)
-            if (
-                (figure or fewest < 2)
-                and is_of_some
-                and abs(statistic(terms) - figure) <= slack + abs(figure) * 1e-9
-            ):
+            is_of_some &= bool(figure) or fewest < 2
+            if is_of_some and abs(statistic(terms) - figure) <= slack + abs(figure) * 1e-9:
                 found.append(figure)
         return found
 
@@ -171,7 +168,13 @@ class Summaries:
         # A total is judged last, since it may count the rows of a name that proves to be a value.
         for row, name in sorted(named.items(), key=lambda item: item[1].kind == TOTAL):
             if not self._evidence(row, name, fewest=1):
-                return self._matching({r: n for r, n in named.items() if n[:2] != name[:2]})
+                # Among many rows such as "Total Care 75 ml", one would match by chance.
+                inner = range(1, self.table.height - MOST_FOOTER_ROWS)
+                alike = {r for r, n in named.items() if n.kind == name.kind and r in inner}
+                kept = named.keys() - (alike if row in inner else set())
+                return self._matching(
+                    {r: named[r] for r in sorted(kept) if named[r].text != name.text}
+                )
         return named
 
     def _is_proof(self, row: int, name: _Name, matches: int) -> bool:
@@ -190,17 +193,17 @@ class Summaries:
         found = {row: count for row, name in named.items() if (count := self._evidence(row, name))}
         if not any(self._is_proof(row, named[row], sum(found.values())) for row in found):
             named = {}
-        doubts = []
+        doubts = [
+            r for r, n in names.items() if r not in named and n.text in ("subtotal", "grand total")
+        ]
         for row in takewhile(lambda row: row in names and row not in named, range(end - 1, 0, -1)):
             _, text, column, groups = names[row]
             is_weak = row in found and (end > 8 or text not in ("min", "max"))
-            if text:
-                is_called_so = self._stands_out(row) or (
-                    re.fullmatch(TOTAL, text) and len(groups) < 3
-                )
-            else:
-                is_called_so = bool(self._matches(row, slice(row), np.sum))
-            doubts += [row] * bool(is_weak or (is_called_so and not self._recurs(row, column)))
+            is_called_total = re.fullmatch(TOTAL, text) and len(groups) < 3
+            is_odd = self._stands_out(row) if text else self._matches(row, slice(row), np.sum)
+            doubts += [row] * bool(
+                is_weak or ((is_called_total or is_odd) and not self._recurs(row, column))
+            )
         # What follows a closing summary may be more of the footer, unless the summary heads it.
         if 0 < end - (after := max(named, default=-1) + 1) < MOST_FOOTER_ROWS and after > 1:
             doubts += [after] * (not self._matches(after - 1, slice(after, end), np.sum, 1))
