@@ -145,9 +145,40 @@ def test_a_known_limit_finds_a_smaller_pile_and_needs_no_spread(rng):
     assert not audit(values).flagged
     finding = db.digits(values, limit=3_720)
     assert (finding.test, finding.flagged, finding.leads[0].limit) == ("first-two", True, 3_720)
-    capped = np.append(pile(1_000, 5_000, 2_000, rng), pile(4_900, 5_000, 200, rng))
-    assert db.digits(capped, limit=5_000).flagged
-    assert not db.digits(capped[:2_000], limit=5_000).flagged
+    even = np.append(pile(1_000, 5_000, 2_000, rng), pile(4_900, 5_000, 200, rng))
+    assert db.digits(even, limit=5_000).flagged
+    assert not db.digits(even[:2_000], limit=5_000).flagged
+
+
+def capped(size, rng, *plants):
+    return np.concatenate([(values := ledger(2 * size, rng))[values < 5_000][:size], *plants])
+
+
+@pytest.mark.parametrize("limit", [None, 5_000])
+@pytest.mark.parametrize(
+    ("low", "high", "size"), [(4_800, 5_000, 3_000), (4_950, 5_000, 100), (2_400, 2_500, 300)]
+)
+def test_a_pile_in_a_capped_ledger_has_its_own_range_and_rows(limit, low, high, size, rng):
+    finding = audit(capped(10_000, rng, pile(low, high, size, rng)), limit=limit)
+    (lead,) = finding.leads
+    assert (finding.flagged, lead.low, lead.high) == (True, low, high)
+    assert lead.excess_rows == pytest.approx(size, abs=35)
+
+
+def test_an_honest_capped_ledger_seldom_has_a_lead(rng):
+    findings = [audit(capped(3_000, rng), limit=limit) for limit in (None, 5_000) * 20]
+    assert sum(bool(finding.leads) for finding in findings) <= 2
+    assert not any(finding.flagged for finding in findings)
+
+
+def test_a_lump_above_all_else_is_shown(rng):
+    (lead,) = audit(capped(10_000, rng, pile(7_100, 7_300, 3_000, rng))).leads
+    assert (lead.low, lead.high, lead.rows) == (7_100, 7_300, 3_000)
+
+
+def test_credits_in_a_pile_are_mentioned(rng):
+    finding = audit(ledger(5_000, rng, plant := pile(4_900, 5_000, 100, rng), -plant))
+    assert finding.caveats[0].startswith("Signs are ignored: 100 of the 2")
 
 
 def test_a_known_limit_hides_no_other_pile(rng):

@@ -1,5 +1,6 @@
 """A column read as numbers: their unit, their bounds, and the cells that are missing or words."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -85,7 +86,7 @@ def quantities_in(table: "Table", name: str, unit: str | None = None) -> Quantit
             is_gap = rest.is_in([cell for cell in rest.unique() if table.is_missing(cell)])
             words[unread[is_gap]] = False
             missing.update(map(as_written, rest.filter(is_gap).to_list()))
-    if (is_typed or cells.dtype == MIXED) and not np.isfinite(found.values).all():
+    if (is_typed or cells.dtype == MIXED) and not math.isfinite(pl.Series(found.values).sum()):
         missing[""] += int(np.isnan(found.values).sum()) * is_typed
         words |= (is_infinite := np.isinf(found.values))
         found.values = np.where(is_infinite, np.nan, found.values)

@@ -14,8 +14,8 @@ from deciban.forensics.digits.magnitudes import BIN_STARTS
 
 # For nine digits: from nearly smooth to a few clusters, equally likely.
 _CONCENTRATIONS = 2_000 / 2.0 ** np.arange(12)
-# How often honest lumps happen to fall on the same digits in each decade, and so do not show.
-_LUMPS_ALIGN = 0.01
+# How often a decade's honest lumps fall on the same digits as the others', and so do not show.
+_LUMPS_ALIGN = 0.1
 
 
 def in_decades(bins: Floats | Ints) -> Floats:
@@ -41,5 +41,6 @@ def lumpiness(observed: Floats, expected: Floats, shares: Floats) -> tuple[float
     splits = (log_dirichlet((observed @ g).T, g.T @ priors).sum(axis=1) for g in groupings)
     belief = min((np.exp(normalised(s)) for s in splits), key=np.log(concentrations).dot)
     fits = log_dirichlet(observed.sum(axis=0) @ digits, np.outer(concentrations, shares @ digits))
-    mixed = log_sum_exp(np.log(belief + _LUMPS_ALIGN / belief.size) + fits)[0]
+    decades = max(observed.sum() ** 2 / max((observed.sum(axis=1) ** 2).sum(), 1), 2)
+    mixed = log_sum_exp(np.log(belief + _LUMPS_ALIGN**decades / belief.size + 1e-300) + fits)[0]
     return float(concentrations[belief.argmax()]), float(mixed - fits[belief.argmax()])

@@ -47,31 +47,37 @@ class PileSearch:
         self._starts = np.maximum(np.arange(magnitudes.edges.size) - _WIDTHS, 0)
         self._is_stated, steps = magnitudes.edges == limit, self._steps
         self._limit_prior = np.where(self._is_stated, 1, magnitudes.round_limits / _DECADES)
-        odds = self._odds() * (can_be := self._can_be_a_pile()) * prior
-        # A lump that is beyond luck is shown, whatever its shape.
+        # A few rows are no pile, unless they are under a stated limit.
+        held, height = self._inside(magnitudes.rows), self._weaker(steps.heights, -steps.heights)
+        spare = held * -np.expm1(-height.clip(0)) - LEAST_SHARE * magnitudes.rows[-1]
+        is_large = np.maximum(normal_below(spare / np.sqrt(held + 1)), self._is_stated)
+        odds = self._odds() * is_large * self._can_be_a_pile() * prior
+        # A lump that is beyond luck is shown, whatever its shape, unless it is the column's bulk.
         floor = np.maximum(4 * np.sqrt(steps.variances), 3 * LEAST_STEP)
-        is_sure = (self._weaker(steps.heights - floor, -steps.heights - floor) > 0) & (can_be > 0.5)
+        is_sure = self._weaker(steps.heights - floor, -steps.heights - floor) > 0
+        is_sure &= (is_large > 0.5) & (2 * held < magnitudes.rows[-1])
         self.piles, self._by_end = self._take_likeliest(odds, is_sure), odds.sum(axis=0)
         for pile in self.piles:
             self._by_end[pile.end] += pile.odds
 
-    def _can_be_a_pile(self) -> Floats:
-        """A few rows are none, nor is a heap against a floor or a ceiling, such as 100%."""
-        rows, heights, ends = self.magnitudes.rows, self._steps.heights, self._starts[0] + 1
-        excess = (held := self._inside(rows)) * -np.expm1(-self._weaker(heights, -heights).clip(0))
-        is_large = normal_below((excess - LEAST_SHARE * rows[-1]) / np.sqrt(held + 1))
-        below, above = (rows.take(edge, mode="clip") for edge in (self._starts - 5, ends + 5))
-        return np.where(self._is_stated, 1, is_large * (below > 0) * (above < rows[-1]))
+    def _can_be_a_pile(self) -> Bools:
+        """A heap against a floor is none, nor one against a ceiling of 100% or at no limit."""
+        rows, edges = self.magnitudes.rows, self.magnitudes.edges
+        is_limit = (self._limit_prior > 0) & ~np.isin(edges, (1, 100))
+        has_more = rows.take(np.arange(rows.size) + 5, mode="clip") < rows[-1]
+        return np.asarray(
+            (rows.take(self._starts - 5, mode="clip") > 0) & (has_more | is_limit) | self._is_stated
+        )
 
     def _odds(self) -> Floats:
         """Each range's Bayes factor times its prior, of which half is at limits."""
-        # An edge is weighed by the mixture of the strips that fit inside the range.
-        up, down = self._at_ends(1, *self._steps.odds.cumsum(axis=1) / np.c_[1 : STRIPS.size + 1])
-        honest = (1 + _LONE_STEP * (up + down - 2)) / (up * down) + 1e-25
+        # The odds that an edge is honest, by the mixture of the strips that fit inside the range.
+        up, down = self._at_ends(1, *np.c_[1 : STRIPS.size + 1] / self._steps.odds.cumsum(axis=1))
+        honest = (1 - 2 * _LONE_STEP) * up * down + _LONE_STEP * (up + down) + 1e-25
         # Its sharpness shows in those of a quarter of the width. Amounts may climb to a limit.
-        rise, fall = self._at_ends(4, *np.maximum.accumulate(self._steps.sharpness, axis=1))
-        odds = 1 / (BIN_STARTS.size * _DECADES * (honest + _HUMP * np.exp(-2 * rise.clip(0, fall))))
-        odds += self._limit_prior / (honest + _HUMP * np.exp(-fall))
+        rise, fall = self._at_ends(4, *np.exp(-np.maximum.accumulate(self._steps.sharpness, 1)))
+        odds = 1 / (BIN_STARTS.size * _DECADES * (honest + _HUMP * np.maximum(rise, fall) ** 2))
+        odds += self._limit_prior / (honest + _HUMP * fall)
         return np.asarray(odds / (_WIDTHS * (1 / _WIDTHS).sum()))
 
     def _inside(self, running: Floats | Ints) -> Any:
@@ -80,7 +86,7 @@ class PileSearch:
     def _at_ends(self, parts: int, up: Floats, down: Floats) -> tuple[Floats, Floats]:
         """From figures by strip and edge, those at each range's ends, in one of its parts."""
         strips = np.maximum(np.searchsorted(STRIPS[:, 0], _WIDTHS / parts, "right") - 1, 0)
-        return up.take(self._starts + up.shape[1] * strips), down[strips[:, 0]]
+        return up.take(self._starts + up.shape[1] * strips, mode="clip"), down[strips[:, 0]]
 
     def _weaker(self, up: Floats, down: Floats) -> Floats:
         return np.minimum(*self._at_ends(1, up, down))
@@ -92,8 +98,12 @@ class PileSearch:
         reach = (ends - starts).clip(10, 20)
         marks = np.clip([starts - reach, starts, ends, ends + reach], 0, magnitudes.edges.size - 1)
         spread, room = (np.diff(t[marks], axis=0) for t in (magnitudes.spread, magnitudes.room))
-        by_side = (spread[::2] + 0.5) / (room[::2] + 1e-9) * room[1] + 1e-9
-        expected = by_side.mean(axis=0)
+        tilts = np.exp([[1], [-1]] * magnitudes.slopes[ends] * (room[::2] + room[1]) / 2)
+        lower, higher = np.sort(
+            (spread[::2] + 0.5) / (room[::2] + 1e-9) * tilts * room[1] + 1e-9, 0
+        )
+        # Where one side has fallen away, as above a cap, the other shows what to expect.
+        expected = np.where(2 * lower > higher, (lower + higher) / 2, higher)
         seen = np.maximum(spread[1], expected)
         fits = seen * np.log(seen / expected) - seen + expected
         fits += np.log1p(BIN_STARTS.size * _DECADES * self._limit_prior[ends])
@@ -103,13 +113,13 @@ class PileSearch:
             total, rows = odds[near].sum() + 1e-30, int(np.ptp(magnitudes.rows[[start, end]]))
             odds[near], fits[near[places]] = 0, 0
             # The higher side may be a plant as well.
-            most = _ODDS_PER_ROW * max(rows - by_side[:, best].min(), 1) * total / (1 + total)
+            most = _ODDS_PER_ROW * max(rows - lower[best], 1) * total / (1 + total)
             (low, high), usual = magnitudes.edges[[start, end]].tolist(), float(expected[best])
             money = magnitudes.values.sum_between(low, high) - usual * (low + high) / 2
             weight_db = -DB_PER_NAT * math.log(1 / total + 1 / (most + _ODDS_PER_ROW))
             limit = high if self._limit_prior[end] else None
             lead = Lead("pile", low, high, limit, rows, usual, rows - usual, money, weight_db)
-            is_shown = is_sure[places][best] or total > 1
+            is_shown = is_sure[places][best] or (total > 1 and rows > usual + 4 * usual**0.5)
             piles.append(Pile(start, end, total, most, lead if is_shown else None))
         return piles
 

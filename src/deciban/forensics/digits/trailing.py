@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from deciban.core.arrays import Floats, Ints
+from deciban.core.threads import in_threads
 from deciban.forensics.digits.distinct import Distinct, Keys
 from deciban.forensics.digits.leads import in_order
 from deciban.forensics.digits.places import FATES, DigitPlace, KeyedColumn, Survey, fates_of
@@ -27,17 +28,18 @@ def _plain_digits(values: Floats, scale: Any, least: int) -> tuple[Ints, Ints]:
     Plain values are whole, and fit 32 bits, which sort twice as fast. The work is done in pieces
     that stay in the processor's cache.
     """
-    digits, plain = np.empty(values.size, dtype=np.int32), np.empty(values.size, dtype=np.bool_)
-    scales = np.broadcast_to(scale, values.shape)
-    with np.errstate(all="ignore"):
-        for start in range(0, values.size, 2**14):
-            part = slice(start, start + 2**14)
-            scaled = values[part] * scales[part]
-            digits[part] = np.rint(scaled)
-            scaled -= digits[part]
-            np.less_equal(np.abs(scaled, out=scaled), 1e-4, out=plain[part])
-            plain[part] &= np.abs(digits[part]) >= least
-    return digits, np.flatnonzero(~plain)
+    digits, scales = np.empty(values.size, dtype=np.int32), np.broadcast_to(scale, values.shape)
+
+    @np.errstate(all="ignore")
+    def odd_ones(start: int) -> Ints:
+        part = slice(start, start + 2**16)
+        np.rint(scaled := values[part] * scales[part], out=digits[part], casting="unsafe")
+        fits = np.abs(np.subtract(scaled, digits[part], out=scaled), out=scaled) <= 1e-4
+        return start + np.flatnonzero(~fits | (np.abs(digits[part]) < least))
+
+    return digits, np.concatenate(
+        in_threads(odd_ones, range(0, values.size + 1, 2**16), values.size)
+    )
 
 
 def _signed_digits(keys: Keys) -> Ints:
@@ -127,26 +129,32 @@ class LastDigits(DigitPlace):
         points = PricePoints(values, times_usual=10)
         amounts = self.amounts(values.keys[points.at], step)
         leads = in_order(points.leads(amounts, 0 * amounts, 0 * amounts))
-        kept = points.without_giants(max(len(self.labels), 20))
-        counts = self._as_independent(values.with_times(points.at, kept))
-        return Survey(counts, self.shares, math.inf, leads=leads)
+        times = values.times.astype(np.float64)
+        times[points.at] = points.without_giants(max(len(self.labels), 20))
+        return Survey(self._as_independent(values.keys, times), self.shares, math.inf, leads=leads)
 
-    def _as_independent(self, values: Distinct) -> Floats:
+    def _as_independent(self, keys: Keys, times: Floats) -> Floats:
         """The counts, divided by the design effect of a sample that comes in blocks.
 
         A liking for digits shows in every block alike; lumps and copies differ among blocks.
         """
-        total, cell_count, times = values.total, len(self.labels), values.times
-        leading, cells = self._split(values.keys)
-        blocks = Distinct.of_sorted(leading)
-        del leading  # fresh memory costs more here than the arithmetic
-        counts = np.bincount(cells, times, cell_count)
-        sizes = np.diff(values.before.take(blocks.before)).astype(np.float64)
+        (leading, cells), cell_count = self._split(keys), len(self.labels)
+        blocks, cells = Distinct.of_sorted(leading), cells.astype(np.intp)
+        counts, sizes = (
+            np.bincount(cells, times, cell_count),
+            np.add.reduceat(times, blocks.before[:-1]),
+        )
+        total = float(counts.sum())
         pooled = counts / total
         size_squares, pooled_squares = float(sizes @ sizes), pooled @ pooled
         # The sum, over blocks and digits, of (count - block size * pooled share) squared.
-        matches = np.add.reduceat(pooled[cells] * times, blocks.before[:-1])
-        scatter = times @ times - 2 * sizes @ matches + size_squares * pooled_squares
+        matches = np.add.reduceat(
+            np.multiply(each := pooled.take(cells, mode="clip"), times, out=each),
+            blocks.before[:-1],
+        )
+        scatter = (
+            np.einsum("i,i", times, times) - 2 * sizes @ matches + size_squares * pooled_squares
+        )
         by_luck = (1 - pooled_squares) * (total - size_squares / total)
         pairs_apart = max(total**2 - size_squares, 1) * (1 - 1 / cell_count)
         # A density that falls from an edge tilts every block alike: by 0.29 of its fall per block

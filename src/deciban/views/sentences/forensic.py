@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from deciban.core.errors import listed
 from deciban.core.phrases import amount_text, counted, db_text, share_text
 from deciban.core.units import DB_PER_NAT
@@ -83,6 +85,8 @@ def look_at(leads: tuple[Lead, ...]) -> str:
 def _ruled_out(finding: "DigitFinding") -> str:
     if (share := finding.ruled_out_share) is None:
         return "The values are too few or too lumpy to rule out a plant of any size."
+    if finding.limit is not None and share * finding.size < 1:
+        return f"No amounts lie just under {_in_full(finding.limit)}."
     if finding.limit is not None:
         plant = f"just under {_in_full(finding.limit)}"
     elif "piles" in finding.rule.names:
@@ -143,6 +147,13 @@ def _digit_caveats(finding: "DigitFinding") -> Iterator[str]:
             f"The digits of the {finding.size:,} values were weighed as those of "
             f"{finding.effective_size:,.0f} independent ones, as they repeat or crowd together."
         )
+    for pile in (lead for lead in finding.leads if lead.kind == "pile"):
+        ends = np.nextafter([-pile.high, -pile.low], 0)
+        if 0 < (credits := int(np.ptp(finding.values.below(ends)))) < pile.rows:
+            yield (
+                f"Signs are ignored: {credits:,} of the {pile.rows:,} amounts of "
+                f"{place_text(pile)} are negative, and add to its money."
+            )
     if finding.flagged and finding.without_repeats and not finding.without_repeats.flagged:
         texts = listed(repeat.text for repeat in finding.repeats[:3])
         yield f"The departure rests on values that repeat, such as {texts}."
@@ -177,7 +188,8 @@ def ranking_summary(ranking: Ranking) -> str:
     """How many groups are flagged, beside how many luck would flag."""
     count, flagged = len(ranking.findings), len(ranking.flagged)
     sentence = (
-        f"{flagged:,} of {count:,} ({flagged / count:.0%}) reach {db_text(FLAG_DB, 0)}, where "
+        f"{flagged:,} of {count:,} ({flagged / count:.{int(count > 100)}%}) reach "
+        f"{db_text(FLAG_DB, 0)}, where "
         f"luck alone would bring at most {count * 10 ** (-FLAG_DB / 10):,.2f} on average."
     )
     if not flagged or count == 1:
