@@ -48,7 +48,7 @@ def _column_names(table: Table, asked: list[str], by: str | None) -> list[str]:
             raise DecibanError("A column is named twice, which would count its digits twice.")
         return names
     names = [name for name in table.columns if by is None or name != table.find(by)]
-    heads = {name: as_text(table.frame[name].drop_nulls().head(200)) for name in names}
+    heads = {name: as_text(table.frame[name].drop_nulls().head(200)) for name in names if names[1:]}
     numeric = [
         n for n, cells in heads.items() if 2 * sum(map(bool, map(readings, cells))) > len(cells)
     ]

@@ -1,5 +1,6 @@
 """Sorted distinct values with their counts: the form in which every digit test holds its data."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +13,15 @@ Keys = NDArray[Any]
 
 
 class Distinct:
-    """Keys in order, and their `times`. `before` counts those below each, then the `total`."""
+    """Distinct keys in order. `before` counts those below each, then the `total`."""
 
     def __init__(self, keys: Keys, before: Ints) -> None:
         self.keys, self.before, self.total = keys, before, int(before[-1])
-        self.times: Ints = before[1:] - before[:-1]
+
+    @cached_property
+    def times(self) -> Ints:
+        """How often each key occurs."""
+        return self.before[1:] - self.before[:-1]
 
     @classmethod
     def of_sorted(cls, keys: Keys) -> Self:

@@ -49,14 +49,14 @@ class PileSearch:
         self._limit_prior = np.where(self._is_stated, 1, magnitudes.round_limits / _DECADES)
         # A few rows are no pile, unless they are under a stated limit.
         held, height = self._inside(magnitudes.rows), self._weaker(steps.heights, -steps.heights)
-        spare = held * -np.expm1(-height.clip(0)) - LEAST_SHARE * magnitudes.rows[-1]
+        spare = held * -np.expm1(-height.clip(0)) - LEAST_SHARE * magnitudes.values.total
         is_large = np.maximum(normal_below(spare / np.sqrt(held + 1)), self._is_stated)
         odds = self._odds() * is_large * self._can_be_a_pile() * prior
         # A lump that is beyond luck is shown, whatever its shape, unless it is the column's bulk.
         floor = np.maximum(4 * np.sqrt(steps.variances), 3 * LEAST_STEP)
         is_sure = self._weaker(steps.heights - floor, -steps.heights - floor) > 0
-        is_sure &= (is_large > 0.5) & (2 * held < magnitudes.rows[-1])
-        self.piles, self._by_end = self._take_likeliest(odds, is_sure), odds.sum(axis=0)
+        is_sure &= (is_large > 0.5) & (held < magnitudes.values.total / 2)
+        self.piles, self._by_end = self._take_likeliest(odds, is_sure), odds.sum(0, dtype=float)
         for pile in self.piles:
             self._by_end[pile.end] += pile.odds
 
@@ -77,16 +77,20 @@ class PileSearch:
         # Its sharpness shows in those of a quarter of the width. Amounts may climb to a limit.
         rise, fall = self._at_ends(4, *np.exp(-np.maximum.accumulate(self._steps.sharpness, 1)))
         odds = 1 / (BIN_STARTS.size * _DECADES * (honest + _HUMP * np.maximum(rise, fall) ** 2))
-        odds += self._limit_prior / (honest + _HUMP * fall)
-        return np.asarray(odds / (_WIDTHS * (1 / _WIDTHS).sum()))
+        odds += self._limit_prior.astype(np.float32) / (honest + _HUMP * fall)
+        return np.asarray(odds * (1 / _WIDTHS / (1 / _WIDTHS).sum()).astype(np.float32))
 
     def _inside(self, running: Floats | Ints) -> Any:
-        return running - running.take(self._starts)
+        return (running - running.take(self._starts)).astype(np.float32)
 
     def _at_ends(self, parts: int, up: Floats, down: Floats) -> tuple[Floats, Floats]:
         """From figures by strip and edge, those at each range's ends, in one of its parts."""
-        strips = np.maximum(np.searchsorted(STRIPS[:, 0], _WIDTHS / parts, "right") - 1, 0)
-        return up.take(self._starts + up.shape[1] * strips, mode="clip"), down[strips[:, 0]]
+        strips = np.maximum(np.searchsorted(STRIPS[:, 0], _WIDTHS[:, 0] / parts, "right") - 1, 0)
+        # Short floats keep these large arrays in the processor's cache.
+        up, down = np.clip([up, down], -1e15, 1e15).astype(np.float32)
+        padded = np.pad(up, ((0, 0), (_WIDTHS.size, 0)), "edge")
+        shifted = np.lib.stride_tricks.sliding_window_view(padded, up.shape[1], axis=1)
+        return shifted[strips, _WIDTHS.size - _WIDTHS[:, 0]], down[strips]
 
     def _weaker(self, up: Floats, down: Floats) -> Floats:
         return np.minimum(*self._at_ends(1, up, down))
@@ -110,7 +114,10 @@ class PileSearch:
         while len(piles) < MOST_LEADS and fits.any():
             start, end = int(starts[best := fits.argmax()]), int(ends[best])
             near = (self._starts < end) & (np.arange(odds.shape[1]) > start)
-            total, rows = odds[near].sum() + 1e-30, int(np.ptp(magnitudes.rows[[start, end]]))
+            total, rows = (
+                float(odds[near].sum()) + 1e-30,
+                int(np.ptp(magnitudes.rows[[start, end]])),
+            )
             odds[near], fits[near[places]] = 0, 0
             # The higher side may be a plant as well.
             most = _ODDS_PER_ROW * max(rows - lower[best], 1) * total / (1 + total)

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from deciban.core.arrays import Floats, Ints
-from deciban.core.threads import in_threads
 from deciban.forensics.digits.distinct import Distinct, Keys
 from deciban.forensics.digits.leads import in_order
 from deciban.forensics.digits.places import FATES, DigitPlace, KeyedColumn, Survey, fates_of
@@ -30,16 +29,13 @@ def _plain_digits(values: Floats, scale: Any, least: int) -> tuple[Ints, Ints]:
     """
     digits, scales = np.empty(values.size, dtype=np.int32), np.broadcast_to(scale, values.shape)
 
-    @np.errstate(all="ignore")
-    def odd_ones(start: int) -> Ints:
-        part = slice(start, start + 2**16)
-        np.rint(scaled := values[part] * scales[part], out=digits[part], casting="unsafe")
-        fits = np.abs(np.subtract(scaled, digits[part], out=scaled), out=scaled) <= 1e-4
-        return start + np.flatnonzero(~fits | (np.abs(digits[part]) < least))
-
-    return digits, np.concatenate(
-        in_threads(odd_ones, range(0, values.size + 1, 2**16), values.size)
-    )
+    plain = np.empty(values.size, dtype=np.bool_)
+    with np.errstate(all="ignore"):
+        for part in (slice(start, start + 2**14) for start in range(0, values.size, 2**14)):
+            np.rint(scaled := values[part] * scales[part], out=digits[part], casting="unsafe")
+            scaled -= digits[part]
+            plain[part] = (np.abs(scaled, out=scaled) <= 1e-4) & (np.abs(digits[part]) >= least)
+    return digits, np.flatnonzero(~plain)
 
 
 def _signed_digits(keys: Keys) -> Ints:
@@ -136,25 +132,19 @@ class LastDigits(DigitPlace):
     def _as_independent(self, keys: Keys, times: Floats) -> Floats:
         """The counts, divided by the design effect of a sample that comes in blocks.
 
-        A liking for digits shows in every block alike; lumps and copies differ among blocks.
+        A liking shows in every block alike; lumps and copies differ. `times` is overwritten.
         """
-        (leading, cells), cell_count = self._split(keys), len(self.labels)
-        blocks, cells = Distinct.of_sorted(leading), cells.astype(np.intp)
-        counts, sizes = (
-            np.bincount(cells, times, cell_count),
-            np.add.reduceat(times, blocks.before[:-1]),
-        )
-        total = float(counts.sum())
+        leading, cells = self._split(keys)
+        blocks, cell_count = Distinct.of_sorted(leading), len(self.labels)
+        del leading  # fresh memory costs more here than the arithmetic
+        counts = np.bincount(cells, times, cell_count)
+        sizes, total = np.add.reduceat(times, blocks.before[:-1]), float(counts.sum())
         pooled = counts / total
         size_squares, pooled_squares = float(sizes @ sizes), pooled @ pooled
         # The sum, over blocks and digits, of (count - block size * pooled share) squared.
-        matches = np.add.reduceat(
-            np.multiply(each := pooled.take(cells, mode="clip"), times, out=each),
-            blocks.before[:-1],
-        )
-        scatter = (
-            np.einsum("i,i", times, times) - 2 * sizes @ matches + size_squares * pooled_squares
-        )
+        squares = np.einsum("i,i", times, times)
+        matches = np.add.reduceat(np.multiply(times, pooled[cells], out=times), blocks.before[:-1])
+        scatter = squares - 2 * sizes @ matches + size_squares * pooled_squares
         by_luck = (1 - pooled_squares) * (total - size_squares / total)
         pairs_apart = max(total**2 - size_squares, 1) * (1 - 1 / cell_count)
         # A density that falls from an edge tilts every block alike: by 0.29 of its fall per block
