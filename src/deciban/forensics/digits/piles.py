@@ -102,7 +102,7 @@ class PileSearch:
         reach = (ends - starts).clip(10, 20)
         marks = np.clip([starts - reach, starts, ends, ends + reach], 0, magnitudes.edges.size - 1)
         spread, room = (np.diff(t[marks], axis=0) for t in (magnitudes.spread, magnitudes.room))
-        tilts = np.exp([[1], [-1]] * magnitudes.slopes[ends] * (room[::2] + room[1]) / 2)
+        tilts = np.exp(np.c_[[1, -1]] * magnitudes.slopes[ends] * (room[::2] + room[1]) / 2)
         lower, higher = np.sort(
             (spread[::2] + 0.5) / (room[::2] + 1e-9) * tilts * room[1] + 1e-9, 0
         )
