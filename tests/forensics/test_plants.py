@@ -171,6 +171,11 @@ def test_an_honest_capped_ledger_seldom_has_a_lead(rng):
     assert not any(finding.flagged for finding in findings)
 
 
+def test_a_density_that_rises_steadily_to_its_cap_is_no_pile(rng):
+    finding = audit((5_000 * rng.random(50_000) ** 0.4).round(2), limit=5_000)
+    assert (finding.flagged, finding.leads) == (False, ())
+
+
 def test_a_lump_above_all_else_is_shown(rng):
     (lead,) = audit(capped(10_000, rng, pile(7_100, 7_300, 3_000, rng))).leads
     assert (lead.low, lead.high, lead.rows) == (7_100, 7_300, 3_000)
@@ -244,6 +249,11 @@ SHAPES = {
 @pytest.mark.parametrize("kind", SHAPES)
 def test_honest_shapes_are_no_piles(kind, rng):
     assert not audit(SHAPES[kind](rng)).flagged
+
+
+def test_a_slight_bulge_in_a_huge_ledger_is_no_lead(rng):
+    finding = audit(ledger(1_000_000, rng, pile(300, 370, 2_900, rng)))
+    assert (finding.flagged, finding.leads) == (False, ())
 
 
 def test_a_ledger_that_thins_out_above_a_limit_has_no_pile_under_it(rng):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-TWO_SIDED_95, ONE_SIDED_95 = 1.959964, 1.644854
+TWO_SIDED_95 = 1.959964
 
 
 def wilson_interval(hits: Any, cases: Any, z: float = TWO_SIDED_95) -> tuple[Any, Any]:

@@ -103,9 +103,8 @@ class PileSearch:
         marks = np.clip([starts - reach, starts, ends, ends + reach], 0, magnitudes.edges.size - 1)
         spread, room = (np.diff(t[marks], axis=0) for t in (magnitudes.spread, magnitudes.room))
         tilts = np.exp(np.c_[[1, -1]] * magnitudes.slopes[ends] * (room[::2] + room[1]) / 2)
-        lower, higher = np.sort(
-            (spread[::2] + 0.5) / (room[::2] + 1e-9) * tilts * room[1] + 1e-9, 0
-        )
+        by_side = (spread[::2] + 0.5) / (room[::2] + 1e-9) * tilts * room[1] + 1e-9
+        lower, higher = np.sort(by_side, axis=0)
         # Where one side has fallen away, as above a cap, the other shows what to expect.
         expected = np.where(2 * lower > higher, (lower + higher) / 2, higher)
         seen = np.maximum(spread[1], expected)
@@ -114,10 +113,8 @@ class PileSearch:
         while len(piles) < MOST_LEADS and fits.any():
             start, end = int(starts[best := fits.argmax()]), int(ends[best])
             near = (self._starts < end) & (np.arange(odds.shape[1]) > start)
-            total, rows = (
-                float(odds[near].sum()) + 1e-30,
-                int(np.ptp(magnitudes.rows[[start, end]])),
-            )
+            total = float(odds[near].sum()) + 1e-30
+            rows = int(magnitudes.rows[end] - magnitudes.rows[start])
             odds[near], fits[near[places]] = 0, 0
             # The higher side may be a plant as well.
             most = _ODDS_PER_ROW * max(rows - lower[best], 1) * total / (1 + total)

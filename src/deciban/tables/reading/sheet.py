@@ -34,6 +34,17 @@ class Wanted(NamedTuple):
     keeps_empty: Callable[[Table], bool] = lambda _: False
 
 
+def _told_apart(written: list[str]) -> list[str]:
+    """A name for each column, with its position after one that is blank or taken."""
+    names, reserved = dict[str, None](), set(written)
+    for position, own in enumerate(written, 1):
+        name = own
+        while not name or name in names or (name != own and name in reserved):
+            name = f"{name or 'column'}_{position}"
+        names[name] = None
+    return list(names)
+
+
 class Sheet:
     """A grid as people save it. `names` has one for every column, and `head` those in use."""
 
@@ -47,22 +58,11 @@ class Sheet:
             file.log.leave_out("header" if index in header.rows else "title", index + 1, row)
         top, body = cells[header.rows.start : self.rows_above], cells[self.rows_above :]
         first, second, *_ = [*top, [""] * width, [""] * width]
-        written, self.names = joined_names(first, second), dict[str, None]()
-        for position, name in enumerate(written, 1):
-            while (
-                not name
-                or name in self.names
-                or (name != written[position - 1] and name in written)
-            ):
-                name = f"{name or 'column'}_{position}"
-            self.names[name] = None
+        self.names = _told_apart(written := joined_names(first, second))
         # Cells past the end of the header come from a stray separator, unless it left room.
         room = max(map(len, rows[header.rows.start : self.rows_above]), default=width)
-        used = {
-            i: n
-            for i, n in enumerate(self.names)
-            if written[i] or (i < room and any(r[i] for r in body))
-        }
+        is_filled = [i < room and any(row[i] for row in body) for i in range(width)]
+        used = {i: name for i, name in enumerate(self.names) if written[i] or is_filled[i]}
         self.head = replace(
             file,
             frame=pl.DataFrame(schema=list(used.values())),
@@ -103,7 +103,7 @@ class Sheet:
 
     def _tidied(self, table: Table) -> Table:
         """A batch without its spare columns, empty rows and copies of the header."""
-        for spare in self.names.keys() - set(self.head.columns):
+        for spare in set(self.names) - set(self.head.columns):
             if (filled := as_text(table.frame[spare]).str.strip_chars() != "").any():
                 raise self.too_long(table.row_numbers[filled.arg_true()[0]])
         table = replace(table, frame=table.frame[self.head.columns])
@@ -115,23 +115,27 @@ class Sheet:
                 is_suspect |= is_after & (first < row[0] + "!")
         if (suspects := is_suspect.arg_true()).is_empty():
             return table
-        text = pl.DataFrame(
-            as_text(c).fill_null("").str.strip_chars() for c in table.frame[suspects]
-        )
-        kept = pl.repeat(True, table.height, eager=True)
-        # Under comments, a line that starts as they do is one more.
-        for position in (
-            suspects.filter(text.to_series().str.starts_with("# ")) if self._has_comments else ()
-        ):
-            table.log.leave_out("note", table.row_numbers[position], table.row_text(position))
-            kept[position] = False
-        for row in [*self._copies, [_FENCE, *blank[1:]], *[blank] * (not self.keeps_empty)]:
+        cells = [as_text(c).fill_null("").str.strip_chars() for c in table.frame[suspects]]
+
+        def equal_to(row: list[str]) -> pl.Series:
             is_equal = pl.all_horizontal(pl.nth(index) == cell for index, cell in enumerate(row))
-            rows, is_copy = suspects.filter(text.select(is_equal).to_series()), row in self._copies
-            if len(rows) and (not is_copy or self._are_headers(table, rows.to_list())):
-                kept = kept.scatter(rows, False)
-                for number in table.row_numbers[rows]:
-                    table.log.leave_out("header" if is_copy else "note", number, row)
+            return suspects.filter(pl.DataFrame(cells).select(is_equal).to_series())
+
+        # Under comments, a line that starts as they do is one more.
+        comments = suspects.filter(cells[0].str.starts_with("# ") & self._has_comments)
+        others = [("note", comments), ("note", equal_to([_FENCE, *blank[1:]]))]
+        for rows in map(equal_to, self._copies):
+            if len(rows) and self._are_headers(table, rows.to_list()):
+                others.append(("header", rows))
+        kept, blanks = pl.repeat(True, table.height, eager=True), equal_to(blank)
+        for kind, rows in others:
+            kept = kept.scatter(rows, False)
+            texts = pl.DataFrame(cells)[suspects.search_sorted(rows)].rows()
+            for number, text in zip(table.row_numbers[rows], texts, strict=True):
+                table.log.leave_out(kind, number, text)
+        if not self.keeps_empty:
+            table.log.count("blank", len(blanks))
+            kept = kept.scatter(blanks, False)
         return table.take(kept.arg_true())
 
     def finished(self, batch: Table) -> Iterator[Table]:

@@ -48,25 +48,15 @@ def _opened(
     """A sheet's rows, its merged cells, and its formulas that have no value."""
     with path.open("rb") as stream:
         archive = zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
-        parts = archive.namelist() if archive else []
         if archive:
             check_size(archive)
         stream.seek(0)
-        sheet = _chosen_sheet(
-            file, book := CalamineWorkbook.from_filelike(stream), "content.xml" in parts, wanted
-        )
-        index, rows = (
-            book.sheet_names.index(sheet.name),
-            sheet.to_python(skip_empty_area=False, preserve_errors=True),
-        )
-        merges = (
-            ods_merges(archive, index)
-            if archive and "content.xml" in parts
-            else sheet.merged_cell_ranges
-        )
-        uncomputed = (
-            uncomputed_cells(archive, index) if archive and "xl/workbook.xml" in parts else ()
-        )
+        book, parts = CalamineWorkbook.from_filelike(stream), archive.namelist() if archive else []
+        sheet = _chosen_sheet(file, book, is_ods := "content.xml" in parts, wanted)
+        index, is_xlsx = book.sheet_names.index(sheet.name), "xl/workbook.xml" in parts
+        merges = ods_merges(archive, index) if archive and is_ods else sheet.merged_cell_ranges
+        uncomputed = uncomputed_cells(archive, index) if archive and is_xlsx else ()
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         return [list(map(_plain, row)) for row in rows], sorted(merges), list(uncomputed)
 
 
@@ -82,7 +72,7 @@ def workbook_table(file: Table, path: Path, wanted: Wanted) -> Table:
         file = replace(file, name=f"{file.name} ({about})")
     first_rows = rows[: (file.reading.get("skip_rows") or 0) + ROWS_EXAMINED]
     sheet = Sheet(file, [["" if c is None else str(c) for c in row] for row in first_rows], wanted)
-    names, body = list(sheet.names), dict(list(enumerate(rows))[sheet.rows_above :])
+    names, body = sheet.names, dict(list(enumerate(rows))[sheet.rows_above :])
     for (top, left), (bottom, right) in merges:
         if top not in body or left >= len(names):
             continue
