@@ -232,6 +232,7 @@ def test_a_stated_precision_says_that_they_are_amounts():
         (123, {}, "as a list"),
         ([123], {"test": "third"}, "no digit test"),
         ([123], {"decimals": 1.5}, "whole number"),
+        ([123], {"decimals": 2.0}, "whole number"),
         ([123], {"limit": 0}, "above 0"),
         ([123], {"limit": "soon"}, "limit"),
         ([123], {"limit": 500, "test": "last"}, "first-two or first"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Unpack
 
 from deciban.core.errors import DecibanError, at, listed, quoted
@@ -72,7 +73,8 @@ def _sample(values: Any, test: str | None, by: str | None, options: Any) -> Digi
                 raise DecibanError("it is for the test first-two or first, with no concentration.")
             if not 1e-100 < (limit := parse_number(limit)) < 1e100:
                 raise DecibanError(f"a limit is an amount above 0, not {limit:g}.")
-    if decimals not in (None, *range(-MAX_DECIMALS, MAX_DECIMALS + 1)):
+    is_whole = isinstance(decimals, Integral)
+    if decimals is not None and not (is_whole and abs(decimals) <= MAX_DECIMALS):
         span = f"from -{MAX_DECIMALS} to {MAX_DECIMALS}"
         raise DecibanError(f"decimals is a whole number {span}, not {quoted(decimals)}.")
     if decimals is not None and as_written:

@@ -12,7 +12,7 @@ from typing import Any
 
 from deciban.core.errors import DecibanError, at
 from deciban.core.labels import folded
-from deciban.forensics.sequences.symbols import MAX_SYMBOLS
+from deciban.forensics.sequences.spellings import MAX_SYMBOLS
 from deciban.tables.atomic import PathLike
 from deciban.tables.decoding import text_of
 from deciban.tables.reading import read_table

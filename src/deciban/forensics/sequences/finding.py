@@ -12,7 +12,8 @@ from deciban.core.phrases import counted
 from deciban.core.stopping import DecisionRule
 from deciban.forensics.finding import FLAG_DB, Finding, mixture_db
 from deciban.forensics.sequences.predictors import Stream
-from deciban.forensics.sequences.symbols import MAX_SYMBOLS, Symbols
+from deciban.forensics.sequences.spellings import MAX_SYMBOLS
+from deciban.forensics.sequences.symbols import Symbols
 from deciban.forensics.sequences.theories import log_ratios
 
 

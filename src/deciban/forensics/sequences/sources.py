@@ -12,18 +12,13 @@ from deciban.core.options import option
 from deciban.core.phrases import counted
 from deciban.forensics.columns import as_table, is_table, rows_by_group
 from deciban.forensics.sequences.files import lines_or_table, names_a_file
-from deciban.forensics.sequences.spellings import Spellings, spellings_in, split_texts
-from deciban.forensics.sequences.symbols import (
-    MAX_SYMBOLS,
-    Alphabet,
-    Symbols,
-    stated_alphabet,
-    symbols_of,
-)
+from deciban.forensics.sequences.spellings import MAX_SYMBOLS, Spellings, spellings_in, split_texts
+from deciban.forensics.sequences.symbols import Alphabet, Symbols, stated_alphabet, symbols_of
 from deciban.tables.cells import as_text
 from deciban.tables.ordering import in_order
 from deciban.tables.table import Table
 
+MAX_SEQUENCES = 2_000_000
 _LONGEST_WORD = 24
 
 
@@ -131,7 +126,7 @@ def many_sequences(
         if isinstance(data, Mapping) or not is_table(data):
             data, column, label = _listed_table(data), "sequence", "name"
     table, name = _opened(data, column, order, by, label, reading=reading)
-    check_limit(table.height, MAX_SYMBOLS // (1 if by else 10), "rows")
+    check_limit(table.height, *((MAX_SYMBOLS, "rows") if by else (MAX_SEQUENCES, "sequences")))
     groups = rows_by_group(table, by) if by else {}
     names = list(groups) if by else _row_names(table, label)
     with at(table.place(name)):

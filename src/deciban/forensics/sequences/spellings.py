@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from deciban.core.arrays import Ints
-from deciban.core.errors import DecibanError
+from deciban.core.errors import DecibanError, check_limit
 from deciban.tables.factorising import factorised
 from deciban.tables.table import Table
 
 MAX_ALPHABET = 100
+MAX_SYMBOLS = 20_000_000
 _WORDS_SAMPLED = 10_000
 
 
@@ -69,7 +70,11 @@ def split_texts(texts: pl.Series, alphabet: Sequence[str] | None) -> tuple[Spell
         words = texts.str.extract_all(r"\S+")
     else:
         texts = texts.str.replace_all(r"\s+", "")
+        lengths = texts.str.len_chars().to_numpy().astype(int)
+        check_limit(int(lengths.sum()), MAX_SYMBOLS, "symbols")
         characters = np.frombuffer(texts.str.join().item().encode("utf-32-le"), np.uint32)
-        return _those_seen(chr, characters), texts.str.len_chars().to_numpy().astype(int)
-    spelt, positions = factorised(words.filter(words.list.len() > 0).explode(empty_as_null=False))
+        return _those_seen(chr, characters), lengths
+    in_line = words.filter(words.list.len() > 0).explode(empty_as_null=False)
+    check_variety(in_line.head(_WORDS_SAMPLED).n_unique())
+    spelt, positions = factorised(in_line)
     return _those_seen(spelt.__getitem__, positions), words.list.len().to_numpy().astype(int)

@@ -12,10 +12,13 @@ from deciban.core.errors import DecibanError, check_limit, listed, quoted
 from deciban.core.labels import Declared, folded, label_key, merged_spellings, natural_key
 from deciban.core.options import option
 from deciban.core.phrases import counted
-from deciban.forensics.sequences.spellings import MAX_ALPHABET, Spellings, check_variety
+from deciban.forensics.sequences.spellings import (
+    MAX_ALPHABET,
+    MAX_SYMBOLS,
+    Spellings,
+    check_variety,
+)
 from deciban.tables.account import Account
-
-MAX_SYMBOLS = 20_000_000
 
 Alphabet = str | Iterable[Any] | None
 
