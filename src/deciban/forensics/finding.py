@@ -70,8 +70,14 @@ class Finding(Weighing):
         self.rule, self.log_ratios, self.labels, self.scope = rule, log_ratios, labels, scope
         self.tally, self.size = tally.astype(np.int64), int(tally.sum())
         self.shares = np.full(tally.size, 1 / tally.size) if shares is None else shares
-        self.counts = dict(zip(labels, self.tally.tolist(), strict=True))
-        self.expected = dict(zip(labels, (self.size * self.shares).tolist(), strict=True))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.labels, self.tally.tolist(), strict=True))
+
+    @cached_property
+    def expected(self) -> dict[str, float]:
+        return dict(zip(self.labels, (self.size * self.shares).tolist(), strict=True))
 
     @cached_property
     def log_posterior(self) -> Floats:

@@ -27,28 +27,21 @@ class SequenceFinding(Finding):
     )  # fmt: skip
 
     def __init__(self, rule: DecisionRule, symbols: Symbols, ratios: Floats | None = None) -> None:
-        self.rule, self.symbols, self.alphabet, size = (
-            rule,
-            symbols,
-            symbols.alphabet,
-            symbols.codes.size,
-        )
-        # A long sequence has its running evidence at evenly spaced marks.
-        self.running_at: Ints = (
-            np.arange(1, (marks := size if size <= 10_000 else 1_000) + 1) * size // marks
-        )
-        tally = np.bincount(symbols.codes, minlength=len(self.alphabet))
-        super().__init__(
-            rule,
-            self._path[-1] if ratios is None else ratios,
-            self.alphabet,
-            tally,
-            counted(size, "symbol"),
-        )
+        self.rule, self.symbols, self.alphabet = rule, symbols, symbols.alphabet
+        size, tally = symbols.codes.size, np.bincount(symbols.codes, minlength=len(self.alphabet))
+        final = self._path[-1] if ratios is None else ratios
+        super().__init__(rule, final, self.alphabet, tally, counted(size, "symbol"))
         ends = np.flatnonzero(symbols.codes[1:] != symbols.codes[:-1])
         self.switches, self.expected_switches = ends.size, (size - 1) * (1 - 1 / tally.size)
         self.longest_run = int(np.diff(np.concatenate([[-1], ends, [size - 1]])).max())
         self.reading = symbols.reading
+
+    @cached_property
+    def running_at(self) -> Ints:
+        """Where the running evidence is kept: at each symbol, or at even steps if many."""
+        size = self.symbols.codes.size
+        marks = size if size <= 10_000 else 1_000
+        return np.arange(1, marks + 1) * size // marks
 
     @cached_property
     def _path(self) -> Floats:

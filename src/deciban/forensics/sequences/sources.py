@@ -34,9 +34,8 @@ def _opened(
         raise DecibanError(
             f"{table.name}: name the column of symbols with {option('column')}. {choices}"
         )
-    return table if order is None else table.take(in_order(table.sort_keys(order))), table.find(
-        names[0]
-    )
+    ordered = table if order is None else table.take(in_order(table.sort_keys(order)))
+    return ordered, table.find(names[0])
 
 
 def _from_text(text: str, alphabet: tuple[str, ...] | None) -> Symbols:
@@ -107,11 +106,8 @@ def many_sequences(
     data: Any, alphabet: Alphabet, by: str | None, label: str | None, **reading: Any
 ) -> tuple[list[str], Symbols, Ints]:
     """The names, the symbols end to end and the lengths of the sequences that are not empty."""
-    stated, column, order = (
-        stated_alphabet(alphabet),
-        reading.pop("column", None),
-        reading.pop("order", None),
-    )
+    stated = stated_alphabet(alphabet)
+    column, order = reading.pop("column", None), reading.pop("order", None)
     if by is None and order is not None:
         raise DecibanError(f"An order is for the rows of groups. Give {option('by')} too.")
     if by is not None and label is not None:
@@ -139,11 +135,7 @@ def many_sequences(
             spellings = spellings._replace(positions=np.concatenate([lengths[:0], *parts]))
         symbols = symbols_of(spellings, stated)
     kept = [name for name, length in zip(names, lengths, strict=True) if length]
-    passed = (f"Passed over: {counted(len(names) - len(kept), 'empty sequence')}.",) * (
-        kept != names
-    )
-    return (
-        kept,
-        symbols._replace(notes=symbols.notes + passed, reading=table.account),
-        lengths[lengths > 0],
-    )
+    if empty := len(names) - len(kept):
+        passed = f"Passed over: {counted(empty, 'empty sequence')}."
+        symbols = symbols._replace(notes=(*symbols.notes, passed))
+    return kept, symbols._replace(reading=table.account), lengths[lengths > 0]

@@ -31,6 +31,15 @@ def _arrivals(stream: BinaryIO) -> Iterator[tuple[bytes, float]]:
         yield b"", 1
 
 
+def _refuse_totals(table: Table) -> None:
+    is_total = table.frame.to_series().str.contains(f"(?i)^\\s*{TOTAL}:?\\s*$")
+    if is_total.any():
+        raise DecibanError(
+            f"{table.place(table.columns[0], is_total.arg_max())}: a stream's total cannot "
+            f"be checked. Remove it, or if it is data, give {option('skip_footer', 0)}."
+        )
+
+
 def stream_tables(
     stream: BinaryIO, bare_names: list[str], reading: Reading
 ) -> tuple[list[str], Iterator[Table]]:
@@ -39,13 +48,14 @@ def stream_tables(
     Gives those names, and the batches.
     """
     chunks: Iterator[bytes] = (chunk for chunk, _ in whole_rows(_arrivals(stream)))
-    first, skipped = b"", checked(reading).get("skip_rows") or 0
+    settings = checked(reading)
+    first, skipped = b"", settings.get("skip_rows") or 0
     while not (lines := b"".join(first.splitlines(True)[skipped:]).strip()):
         if (chunk := next(chunks, None)) is None:
             raise DecibanError("There is nothing to weigh: no rows arrived.")
         first += chunk
     chunks, names, line = chain([first], chunks), list[str](), lines.splitlines()[0]
-    file = Table("standard input", {**checked(reading), "skip_rows": skipped})
+    file = Table("standard input", {**settings, "skip_rows": skipped})
     if reading.get("skip_footer"):
         raise DecibanError(f"A stream has no last rows. Leave out {option('skip_footer')}.")
     if bare_names[:1] == ["group"] and not reading.get("decimal") and _DECIMAL_COMMA.match(line):
@@ -72,12 +82,8 @@ def stream_tables(
         for batch, table in enumerate(delimited_tables(file, blocks, Wanted())):
             frame = table.frame.rename(dict(zip(table.columns, names, strict=False)))
             table.log.count("data", table.height)
-            is_total = table.frame.to_series().str.contains(f"(?i)^\\s*{TOTAL}:?\\s*$")
-            if table.frame.width > 1 and reading.get("skip_footer") is None and is_total.any():
-                raise DecibanError(
-                    f"{table.place(table.columns[0], is_total.arg_max())}: a stream's total cannot "
-                    f"be checked. Remove it, or if it is data, give {option('skip_footer', 0)}."
-                )
+            if table.frame.width > 1 and reading.get("skip_footer") is None:
+                _refuse_totals(table)
             if table.height:
                 yield replace(table, frame=frame, doubts={}, batch=batch)
 

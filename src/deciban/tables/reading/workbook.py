@@ -90,11 +90,11 @@ def workbook_table(file: Table, path: Path, wanted: Wanted) -> Table:
                 "spreadsheet program, and save it."
             )
 
-    def typed(numbers: pl.Series, columns: list[str]) -> Table:
+    def typed(numbers: pl.Series, columns: set[str]) -> Table:
         kept = [rows[number - 1] for number in numbers.to_list()]
         cells = (typed_column(n, [r[i] for r in kept]) for i, n in enumerate(names) if n in columns)
         return replace(sheet.head, frame=pl.DataFrame(cells), row_numbers=numbers)
 
-    table = next(sheet.finished(typed(pl.Series([*body], dtype=pl.Int64) + 1, names)))
+    table = next(sheet.finished(typed(pl.Series([*body], dtype=pl.Int64) + 1, set(names))))
     # Without the words of its totals and repeated headers, a column may be of one type.
-    return table if table.height == len(body) else typed(table.row_numbers, table.columns)
+    return table if table.height == len(body) else typed(table.row_numbers, set(table.columns))
